@@ -1,0 +1,180 @@
+//! What every command shares: the workspace, standard input, and how a result or an error is printed.
+
+use std::cell::{Cell, OnceCell};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::Global;
+use super::bar::Bar;
+use super::screen::{Screen, bad, dim, line};
+use crate::record::text::{Text, json};
+use crate::store::{Environment, MAX_FILE_BYTES};
+use crate::workspace::{Options, Page};
+use crate::{Class, Error, Result, Workspace};
+
+pub struct Context {
+    pub options: Options,
+    pub is_json: bool,
+    pub bar: Arc<Bar>,
+    workspace: OnceCell<Workspace>,
+    found_defect: Cell<bool>,
+}
+
+/// `--limit` and `--offset`, with the limit's default as a parameter.
+#[derive(Args)]
+pub struct Paging<const LIMIT: usize> {
+    /// List at most N; 0 lists all
+    #[arg(long, short = 'n', value_name = "N", default_value = LIMIT.to_string())]
+    limit: usize,
+    /// Skip the first N
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    offset: usize,
+}
+
+impl<const LIMIT: usize> Paging<LIMIT> {
+    pub fn page(&self) -> Page {
+        Page { offset: self.offset, limit: self.limit }
+    }
+
+    /// Says how much was left out, and how to get it.
+    pub fn footer(&self, screen: &mut Screen, shown: usize, total: usize) {
+        let next = self.offset + shown;
+        if next < total {
+            line!(
+                screen,
+                dim(format!("… {} more of {total}: --offset {next}, or --limit 0 for all", total - next))
+            );
+        }
+    }
+}
+
+impl Context {
+    pub(super) fn new(global: Global) -> Self {
+        let environment = Environment::of_process();
+        let folder = global
+            .directory
+            .or_else(|| environment.get("GALPI_DIR").map(PathBuf::from))
+            .unwrap_or_else(|| ".".into());
+        let bar = Arc::new(Bar::default());
+        let options =
+            Options { agent: global.agent, progress: bar.clone(), ..Options::new(folder, environment) };
+        Self {
+            options,
+            is_json: global.json,
+            bar,
+            workspace: OnceCell::new(),
+            found_defect: Cell::new(false),
+        }
+    }
+
+    pub fn workspace(&self) -> Result<&Workspace> {
+        if let Some(workspace) = self.workspace.get() {
+            return Ok(workspace);
+        }
+        Workspace::open(self.options.clone()).map(|workspace| self.workspace.get_or_init(|| workspace))
+    }
+
+    /// An argument, or standard input if it is `-`.
+    pub fn text(&self, argument: String) -> Result<String> {
+        if argument != "-" {
+            return Ok(argument);
+        }
+        let mut bytes = Vec::new();
+        io::stdin()
+            .take(MAX_FILE_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| Error::io("read standard input", &cause))?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(Error::refused(
+                "TOO_LARGE",
+                format!("standard input is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+            )
+            .hint("Split it."));
+        }
+        let text = Text::decode(&bytes);
+        text.problem().map_or(Ok(text.content.clone()), |problem| {
+            Err(Error::usage(
+                "INVALID_ENCODING",
+                format!("standard input, line {}: {}", problem.line, problem.message),
+            )
+            .hint(problem.hint))
+        })
+    }
+
+    /// Prints `value` as JSON, or what `render` makes of it.
+    pub fn reply<T: Serialize>(&self, value: &T, render: impl FnOnce(&mut Screen, &T)) -> Result<()> {
+        if self.is_json {
+            return self.print((json(value) + "\n").as_bytes());
+        }
+        let mut screen = Screen::new(anstream::AutoStream::choice(&io::stdout()));
+        render(&mut screen, value);
+        self.print(screen.into_text().as_bytes())
+    }
+
+    pub fn print(&self, bytes: &[u8]) -> Result<()> {
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            // The reader has seen enough.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            result => result.map_err(|cause| Error::io("write the output", &cause)),
+        }
+    }
+
+    /// Writes to standard error for a person. With `--json`, the result holds the same facts.
+    pub fn aside(&self, render: impl FnOnce(&mut Screen)) {
+        if !self.is_json {
+            let mut screen = Screen::new(anstream::AutoStream::choice(&io::stderr()));
+            render(&mut screen);
+            let _ = io::stderr().write_all(screen.into_text().as_bytes());
+        }
+    }
+
+    /// Makes the exit status 3 although the command has a result to print.
+    pub fn note_defects(&self, are_found: bool) {
+        self.found_defect.set(are_found);
+    }
+
+    pub fn finish(self, result: Result<()>) -> ExitCode {
+        let status = match &result {
+            Ok(()) => 3 * u8::from(self.found_defect.get()),
+            Err(error) => {
+                self.report(error);
+                match error.class {
+                    Class::Failed => 1,
+                    Class::Usage => 2,
+                    Class::Refused => 3,
+                }
+            }
+        };
+        // Everything is on disk, and the system frees the rest faster than closing it would.
+        std::mem::forget(self);
+        ExitCode::from(status)
+    }
+
+    fn report(&self, error: &Error) {
+        if self.is_json {
+            let _ = self.print((json(&serde_json::json!({ "error": error })) + "\n").as_bytes());
+        }
+        self.aside(|screen| {
+            let checks =
+                error.details.get("checks").and_then(|checks| checks.as_array()).into_iter().flatten();
+            for check in checks.filter(|check| check["exitCode"] != 0) {
+                line!(screen, dim(format!("$ {}", check["command"].as_str().unwrap_or_default())));
+                screen.block("", check["output"].as_str().unwrap_or_default());
+            }
+            let (first, rest) = error.message.split_once('\n').unwrap_or((&error.message, ""));
+            line!(screen, bad("error: "), first);
+            screen.block("", rest);
+            for (hint, label) in
+                error.hint.lines().zip(std::iter::once("hint: ").chain(std::iter::repeat("      ")))
+            {
+                line!(screen, dim(label), hint);
+            }
+        });
+    }
+}

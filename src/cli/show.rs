@@ -1,0 +1,224 @@
+//! `galpi show`
+
+use std::ops::RangeInclusive;
+
+use clap::Args;
+use jiff::tz::TimeZone;
+
+use super::context::Context;
+use super::screen::{self, Screen, Span, bold, dim, good, id, line, warn};
+use crate::Result;
+use crate::plan::readiness::Tie;
+use crate::record::When;
+use crate::record::actor::bare_name;
+use crate::record::text::count;
+use crate::record::time::format_minutes;
+use crate::workspace::{Part, Shown, ShownTask};
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  galpi show T-7k3f\n  galpi show 'Deploy guide#Rollback'\n  galpi show notes/long.md --lines 120:160"
+)]
+pub struct Show {
+    /// An id, a unique prefix of one, a path or a title; add #Heading for one section
+    id: String,
+    /// Only these lines of the file: 20:40, 20: or 20
+    #[arg(long, value_name = "RANGE", value_parser = parse_lines)]
+    lines: Option<RangeInclusive<usize>>,
+    /// List the latest N log entries; 0 lifts this limit and that on the body's size
+    #[arg(long, short = 'n', value_name = "N", default_value_t = Part::default().log_limit)]
+    limit: usize,
+}
+
+fn parse_lines(typed: &str) -> Result<RangeInclusive<usize>, String> {
+    let (first, last) =
+        typed.split_once("..").or_else(|| typed.split_once([':', '-', ','])).unwrap_or((typed, typed));
+    let number = |text: &str, open: usize| if text.is_empty() { Some(open) } else { text.parse().ok() };
+    number(first, 1)
+        .zip(number(last, usize::MAX))
+        .filter(|(first, last)| (1..=*last).contains(first))
+        .map(|(first, last)| first..=last)
+        .ok_or_else(|| "write it like 20:40, counting from 1".to_owned())
+}
+
+impl Show {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let max_bytes = if self.limit == 0 { usize::MAX } else { Part::default().max_bytes };
+        let shown = context
+            .workspace()?
+            .show(&self.id, &Part { lines: self.lines, max_bytes, log_limit: self.limit })?;
+        context.reply(&shown, |screen, shown| {
+            match &shown.task {
+                _ if shown.is_part => screen.block("", shown.body.trim_end()),
+                Some(task) => {
+                    header(screen, shown);
+                    task_body(screen, task);
+                }
+                None => {
+                    header(screen, shown);
+                    screen.gap();
+                    screen.block("", shown.body.trim_end());
+                }
+            }
+            if shown.omitted_lines > 0
+                && shown
+                    .task
+                    .as_ref()
+                    .is_none_or(|task| shown.is_part || task.description.len() >= shown.body.len())
+            {
+                let next = shown.line + shown.body.lines().count();
+                line!(
+                    screen,
+                    dim(format!(
+                        "… {}: --lines {next}:, or --limit 0 for all",
+                        count(shown.omitted_lines, "more line")
+                    ))
+                );
+            }
+        })
+    }
+}
+
+fn brief(written: &str) -> String {
+    When::parse(written).map_or_else(|_| written.to_owned(), |when| when.brief(&TimeZone::system()))
+}
+
+fn header(screen: &mut Screen, shown: &Shown) {
+    if let Some(checkpoint) = &shown.checkpoint {
+        super::history::describe(screen, checkpoint);
+        return screen.problems(&shown.problems);
+    }
+    line!(screen, id(&shown.record.id), "  ", bold(&shown.record.title));
+    let mut rows: Vec<Vec<Span>> = Vec::new();
+    let mut row = |label: &str, value: Option<Span>| rows.extend(value.map(|value| vec![dim(label), value]));
+    let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", ").into());
+    let plain = |value: &Option<String>| value.as_ref().map(Span::from);
+    if let Some(task) = &shown.task {
+        row("status", Some(if task.ready { "todo, ready".into() } else { screen::status(task.status) }));
+        let closed_in = task
+            .checkpoint
+            .as_ref()
+            .map(|checkpoint| format!(", in {checkpoint}"))
+            .filter(|_| task.evidence != crate::history::Level::Unconfirmed);
+        row(
+            "evidence",
+            (!task.evidence_detail.summary.is_empty()).then(|| {
+                screen::evidence(
+                    task.evidence,
+                    task.evidence_detail.summary.clone() + &closed_in.unwrap_or_default(),
+                )
+            }),
+        );
+        row("blocked by", plain(&task.blocked_reason));
+        row("assignee", plain(&task.assignee));
+        row("deadline", task.deadline.as_deref().map(|deadline| brief(deadline).into()));
+        row(
+            "importance",
+            (task.importance != crate::record::task::DEFAULT_IMPORTANCE)
+                .then(|| task.importance.to_string().into()),
+        );
+        row(
+            "override",
+            task.r#override.as_ref().map(|found| format!("{:?}: {}", found.direction, found.reason).into()),
+        );
+        for (label, minutes) in [("estimate", task.estimate_minutes), ("actual", task.actual_minutes)] {
+            row(label, minutes.map(|minutes| format_minutes(minutes.into()).into()));
+        }
+        for (label, number) in [("tier", task.tier), ("leverage", task.leverage), ("impact", task.impact)] {
+            row(label, number.map(|number| number.to_string().into()));
+        }
+        row("parent", plain(&task.parent));
+        for wait in &task.waits {
+            let text = format!(
+                "{}  {} ({})",
+                wait.id,
+                wait.title.as_deref().unwrap_or_default(),
+                wait.status.map_or("unknown", |status| status.as_str())
+            );
+            row(
+                if wait.tie == Tie::Child { "child" } else { "depends on" },
+                Some(if wait.holds() { warn(text) } else { text.into() }),
+            );
+        }
+        row("checks", list(&task.checks));
+    }
+    if let Some(note) = &shown.note {
+        note.freshness.warnings().into_iter().for_each(|warning| row("warning", Some(warn(warning))));
+        row("kind", plain(&note.note_kind));
+        row("pinned", note.pinned.then(|| "yes".into()));
+        row("origin", plain(&note.origin));
+        row("applies to", list(&note.applies_to));
+        row("supersedes", list(&note.supersedes));
+    }
+    for (label, items) in [("files", &shown.files), ("tags", &shown.tags), ("aliases", &shown.aliases)] {
+        row(label, list(items));
+    }
+    if let crate::record::yaml::Node::Map(properties) = &shown.properties {
+        for (key, value) in properties.iter().take(20) {
+            row(
+                key,
+                Some(
+                    crate::record::text::clip(
+                        &value.text().map_or_else(|| value.inline(false), str::to_owned),
+                        200,
+                    )
+                    .into(),
+                ),
+            );
+        }
+    }
+    let by = shown.created_by.as_ref().map(|author| format!(" by {author}")).unwrap_or_default();
+    row("created", shown.created.as_deref().map(|created| (brief(created) + &by).into()));
+    row("path", (shown.record.path != shown.record.id).then(|| (&shown.record.path).into()));
+    screen.table("  ", rows);
+    screen.problems(&shown.problems);
+}
+
+fn task_body(screen: &mut Screen, task: &ShownTask) {
+    if !task.description.trim().is_empty() {
+        screen.gap();
+        screen.block("", task.description.trim_end());
+    }
+    if !task.criteria.is_empty() {
+        screen.heading("Criteria");
+        screen.table(
+            "  ",
+            task.criteria.iter().map(|one| {
+                vec![
+                    dim(format!("{}.", one.number)),
+                    if one.done { good("[x]") } else { "[ ]".into() },
+                    (&one.text).into(),
+                ]
+            }),
+        );
+    }
+    if task.log_total > 0 {
+        screen.heading("Log");
+    }
+    if task.log_total > task.log.len() {
+        line!(
+            screen,
+            dim(format!(
+                "  … {}: --limit 0 for all",
+                count(task.log_total - task.log.len(), "earlier entry")
+            ))
+        );
+    }
+    for entry in &task.log {
+        let signature = [
+            entry.time.as_deref().map(brief),
+            entry.author.as_deref().map(|author| bare_name(author).to_owned()),
+        ];
+        let kind = entry.kind.as_ref().map(|kind| format!(" ({kind})")).unwrap_or_default();
+        line!(
+            screen,
+            dim(format!(
+                "  {}. {}",
+                entry.number,
+                signature.into_iter().flatten().collect::<Vec<_>>().join("  ")
+            )),
+            warn(kind)
+        );
+        screen.block("     ", &entry.text);
+    }
+}

@@ -1,0 +1,154 @@
+//! All checkpoints, linked by their hashes: their order, their heads and their defects.
+
+use std::collections::{BTreeSet, BinaryHeap};
+use std::rc::Rc;
+
+use crate::index::Entry;
+use crate::record::checkpoint::{hash_in_name, id_of_hash};
+use crate::record::name::split_path;
+use crate::record::{Problem, Record};
+
+const RESTORE: &str = "Restore it from git or a backup: history is never edited.";
+
+pub struct Chain {
+    /// Newest first, and never before a checkpoint that follows it.
+    pub checkpoints: Vec<Rc<Entry>>,
+}
+
+impl Chain {
+    pub fn new(checkpoints: Vec<Entry>) -> Self {
+        // By id, so that a changed checkpoint keeps its place.
+        let places: foldhash::HashMap<&str, usize> =
+            checkpoints.iter().map(|entry| entry.id()).zip(0..).collect();
+        let parents = |at: usize| {
+            checkpoints[at]
+                .checkpoint()
+                .content
+                .parents
+                .iter()
+                .filter_map(|hash| places.get(id_of_hash(hash).as_str()).copied())
+        };
+        let mut followers = vec![0_usize; checkpoints.len()];
+        (0..checkpoints.len()).flat_map(parents).for_each(|parent| followers[parent] += 1);
+        let by_time = |at: usize| (checkpoints[at].checkpoint().content.time, &checkpoints[at].path, at);
+        let mut free: BinaryHeap<_> =
+            (0..checkpoints.len()).filter(|at| followers[*at] == 0).map(by_time).collect();
+        // Only a forged cycle leaves a rank unset.
+        let mut ranks = vec![usize::MAX; checkpoints.len()];
+        for rank in 0.. {
+            let Some((.., at)) = free.pop() else { break };
+            ranks[at] = rank;
+            for parent in parents(at) {
+                followers[parent] -= 1;
+                free.extend((followers[parent] == 0).then(|| by_time(parent)));
+            }
+        }
+        let mut ranked: Vec<(usize, Entry)> = ranks.into_iter().zip(checkpoints).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        Self { checkpoints: ranked.into_iter().map(|(_, entry)| Rc::new(entry)).collect() }
+    }
+
+    pub fn intact(&self) -> impl Iterator<Item = &Rc<Entry>> {
+        self.checkpoints.iter().filter(|entry| entry.checkpoint().intact)
+    }
+
+    pub fn last(&self) -> Option<&Entry> {
+        self.intact().next().map(Rc::as_ref)
+    }
+
+    /// The hashes of the intact checkpoints that no intact one follows.
+    pub fn heads(&self) -> Vec<String> {
+        let followed: foldhash::HashSet<&String> =
+            self.intact().flat_map(|entry| &entry.checkpoint().content.parents).collect();
+        let heads: BTreeSet<&String> = self
+            .intact()
+            .map(|entry| &entry.checkpoint().hash)
+            .filter(|hash| !followed.contains(hash))
+            .collect();
+        heads.into_iter().cloned().collect()
+    }
+
+    /// Every checkpoint that is changed, renamed or missing. `tasks` are those whose `checkpoint`
+    /// key is checked, which is what shows that the newest one has gone.
+    pub fn problems<'a>(&self, tasks: impl IntoIterator<Item = &'a Record>) -> Vec<Problem> {
+        let hashes: foldhash::HashSet<&str> =
+            self.checkpoints.iter().map(|entry| entry.checkpoint().hash.as_str()).collect();
+        let ids: foldhash::HashSet<String> = self
+            .checkpoints
+            .iter()
+            .flat_map(|entry| [entry.id().to_owned(), id_of_hash(&entry.checkpoint().hash)])
+            .collect();
+        let damaged: foldhash::HashSet<&str> = self
+            .checkpoints
+            .iter()
+            .filter(|entry| !entry.checkpoint().intact)
+            .map(|entry| entry.id())
+            .collect();
+        let closers: Vec<(&Record, &String)> =
+            tasks.into_iter().filter_map(|task| Some((task, task.as_task()?.checkpoint.as_ref()?))).collect();
+        let parents = || {
+            self.intact()
+                .flat_map(|entry| entry.checkpoint().content.parents.iter().map(move |hash| (entry, hash)))
+        };
+        let is_known = |hash: &str| {
+            parents().any(|(_, parent)| parent == hash)
+                || closers.iter().any(|(_, id)| **id == id_of_hash(hash))
+        };
+
+        let mut problems: Vec<Problem> =
+            self.checkpoints.iter().filter_map(|entry| file_problem(entry, is_known)).collect();
+        let mut reported = foldhash::HashSet::default();
+        for (follower, hash) in parents().filter(|(_, hash)| !hashes.contains(hash.as_str())) {
+            let id = id_of_hash(hash);
+            if !damaged.contains(id.as_str()) && reported.insert(id.clone()) {
+                problems.push(missing(&id, &format!("{} follows it", follower.id())).at(&follower.path));
+            }
+        }
+        for (task, id) in closers {
+            if !ids.contains(id) && reported.insert(id.clone()) {
+                problems.push(missing(id, &format!("it closed {}", task.id())).at(&task.path));
+            }
+        }
+        problems
+    }
+
+    /// The defect, if the checkpoint with this id or hash is not among the intact ones.
+    pub fn expect(&self, id_or_hash: &str) -> Option<Problem> {
+        let hash = id_or_hash.to_lowercase();
+        let hash = hash.trim_start_matches("c-");
+        (!self.intact().any(|entry| entry.checkpoint().hash.starts_with(hash)))
+            .then(|| missing(&id_of_hash(hash), "it was expected"))
+    }
+}
+
+fn missing(id: &str, how_known: &str) -> Problem {
+    Problem::new("CHECKPOINT_MISSING", 1, format!("checkpoint {id} is missing: {how_known}"), RESTORE)
+}
+
+/// `is_known` says whether another record vouches for a hash.
+fn file_problem(entry: &Entry, is_known: impl Fn(&str) -> bool) -> Option<Problem> {
+    let file = entry.checkpoint();
+    let named = hash_in_name(&entry.path).is_some();
+    let right_name = file.content.file_name(&file.hash);
+    let is_readable = entry.problems.is_empty();
+    let problem = if is_readable && split_path(&entry.path).1 == right_name {
+        return None;
+    } else if is_readable && (file.intact || !named || is_known(&file.hash)) {
+        Problem::new(
+            "CHECKPOINT_RENAMED",
+            1,
+            format!("checkpoint {} was renamed", id_of_hash(&file.hash)),
+            format!("Rename it to {right_name}."),
+        )
+    } else if named && hash_in_name(&entry.path).is_some_and(|hash| !file.hash.starts_with(hash)) {
+        Problem::new(
+            "CHECKPOINT_CHANGED",
+            1,
+            format!("checkpoint {} was changed: its content no longer has the hash in its name", entry.id()),
+            RESTORE,
+        )
+    } else {
+        entry.problems.first()?.clone()
+    };
+    Some(problem.at(&entry.path))
+}

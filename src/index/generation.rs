@@ -1,0 +1,99 @@
+//! The disposable folder. Each build of the index is a generation with a folder of its own, so
+//! that replacing it never pulls files from under another process's open database.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use super::{Attempt, Fault};
+use crate::record::name::random;
+use crate::store::platform;
+
+/// Raised whenever the tables, the stored values or the analysis of text change.
+const FORMAT: u32 = 1;
+const POINTER: &str = "current";
+const PREFIX: &str = "index-";
+/// How long to wait for another process before indexing in memory instead.
+const PATIENCE: Duration = Duration::from_secs(8);
+
+pub struct Generation {
+    pub epoch: String,
+    pub folder: PathBuf,
+}
+
+impl Generation {
+    fn new(cache: &Path, epoch: &str) -> Self {
+        Self { epoch: epoch.to_owned(), folder: cache.join(format!("{PREFIX}{epoch}")) }
+    }
+
+    /// The generation in use, if it was built by this version for this workspace and its settings.
+    pub fn current(cache: &Path, scope: &str) -> Option<Self> {
+        let pointer = fs::read_to_string(cache.join(POINTER)).ok()?;
+        let epoch = pointer.strip_prefix(&label(scope))?;
+        epoch.bytes().all(|byte| byte.is_ascii_alphanumeric()).then(|| Self::new(cache, epoch))
+    }
+
+    /// Starts a new generation, which `build` fills, unless another process has just replaced
+    /// `rejected` with one.
+    pub fn replace(
+        cache: &Path,
+        scope: &str,
+        rejected: Option<&str>,
+        build: impl FnOnce(&Path) -> Attempt<()>,
+    ) -> Attempt<Self> {
+        fs::create_dir_all(cache)?;
+        ignore_in_git(cache)?;
+        let _lock = lock(&cache.join("lock"))?;
+        if let Some(current) =
+            Self::current(cache, scope).filter(|current| Some(current.epoch.as_str()) != rejected)
+        {
+            return Ok(current);
+        }
+        let generation = Self::new(cache, &random(12));
+        // The index holds the text of records that others may have no right to read.
+        platform::create_private_folder(&generation.folder)?;
+        build(&generation.folder)?;
+        let draft = generation.folder.join(POINTER);
+        fs::write(&draft, label(scope) + &generation.epoch)?;
+        fs::rename(draft, cache.join(POINTER))?;
+        for entry in fs::read_dir(cache)?.flatten() {
+            if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
+                && entry.path() != generation.folder
+            {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+        Ok(generation)
+    }
+}
+
+fn label(scope: &str) -> String {
+    format!("galpi {} {FORMAT} {scope} ", env!("CARGO_PKG_VERSION"))
+}
+
+/// Makes git ignore the folder, whatever happened to that file before.
+pub fn ignore_in_git(cache: &Path) -> std::io::Result<()> {
+    let path = cache.join(".gitignore");
+    if path.is_symlink() || fs::read(&path).ok().as_deref() != Some(b"*\n") {
+        let _ = fs::remove_file(&path);
+        fs::write(path, "*\n")?;
+    }
+    Ok(())
+}
+
+/// Takes the lock at `path`, waiting for a limited time.
+pub fn lock(path: &Path) -> Attempt<File> {
+    if path.is_symlink() {
+        fs::remove_file(path)?;
+    }
+    let file = File::options().create(true).truncate(false).write(true).open(path)?;
+    match file.try_lock() {
+        Ok(()) => return Ok(file),
+        Err(TryLockError::WouldBlock) => {}
+        Err(TryLockError::Error(error)) => return Err(error.into()),
+    }
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
+    Ok(receiver.recv_timeout(PATIENCE).map_err(|_| Fault::Busy)??)
+}

@@ -1,0 +1,17 @@
+//! galpi: a working memory for people and AI agents.
+
+pub mod cli;
+mod error;
+pub mod history;
+pub mod index;
+pub mod plan;
+mod progress;
+pub mod record;
+pub mod resume;
+pub mod search;
+pub mod store;
+pub mod workspace;
+
+pub use error::{Class, Error, Result};
+pub use progress::{Progress, Quiet};
+pub use workspace::Workspace;

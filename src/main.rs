@@ -1,0 +1,5 @@
+//! The `galpi` command.
+
+fn main() -> std::process::ExitCode {
+    galpi::cli::main()
+}

@@ -1,0 +1,246 @@
+//! A parsed file that can be edited in place. Each edit touches only its own lines, and is read
+//! back and compared before it counts.
+
+use std::ops::Range;
+
+use super::Problem;
+use super::front_matter::{FrontMatter, KeyLines, indent_of};
+use super::text::{Text, line_at, lines_with_offsets};
+use super::yaml::{self, Node, scalar};
+
+#[derive(Debug, Clone)]
+pub struct Document {
+    text: Text,
+    front: FrontMatter,
+}
+
+impl Document {
+    pub fn parse(text: Text) -> Result<Self, Box<(Text, Problem)>> {
+        let front = match text.problem().or_else(|| super::markdown::merge_conflict(&text.content)) {
+            Some(problem) => Err(problem),
+            None => FrontMatter::parse(&text.content),
+        };
+        match front {
+            Ok(front) => Ok(Self { text, front }),
+            Err(problem) => Err(Box::new((text, problem))),
+        }
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Problem> {
+        Self::parse(Text::decode(bytes)).map_err(|failure| failure.1)
+    }
+
+    /// A new file. Keys whose value is null or an empty list are left out.
+    pub fn compose(entries: &[(&str, Node)], body: &str) -> Result<Self, Problem> {
+        let is_given = |value: &Node| !matches!(value, Node::Null) && *value != Node::List(Vec::new());
+        let front: String = entries
+            .iter()
+            .filter(|(_, value)| is_given(value))
+            .map(|(key, value)| entry_lines("", key, value))
+            .collect();
+        let body =
+            if body.is_empty() { String::new() } else { format!("\n{}\n", body.trim_end_matches('\n')) };
+        Self::parse(Text::new(format!("---\n{front}---\n{body}"))).map_err(|failure| failure.1)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.text.encode()
+    }
+
+    pub fn content(&self) -> &str {
+        &self.text.content
+    }
+
+    pub fn front(&self) -> &FrontMatter {
+        &self.front
+    }
+
+    pub fn body(&self) -> &str {
+        &self.text.content[self.front.body_start..]
+    }
+
+    /// The line of the file on which the body starts.
+    pub fn body_line(&self) -> usize {
+        line_at(&self.text.content, self.front.body_start)
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Node>) -> Result<(), Problem> {
+        let value = value.into();
+        let mut expected = self.front.entries.clone();
+        let (span, replacement) = match self.front.position(key) {
+            Some(index) if expected[index].1 == value => return Ok(()),
+            Some(index) => {
+                let lines = self.lines_of(index)?;
+                let edit = (
+                    lines.value_start..lines.span.end,
+                    replaced_value(self.content(), &lines, &expected[index].1, &value),
+                );
+                expected[index].1 = value;
+                edit
+            }
+            None => {
+                let keys = self.front.key_lines(self.content());
+                let lines = entry_lines(
+                    keys.first().map_or("", |first| indent_of(&self.content()[first.span.clone()])),
+                    key,
+                    &value,
+                );
+                expected.push((key.to_owned(), value));
+                match &self.front.span {
+                    Some(span) => (span.end..span.end, lines),
+                    None => (0..0, format!("---\n{lines}---\n")),
+                }
+            }
+        };
+        let body = self.body().to_owned();
+        self.splice(span, &replacement, &expected, &body)
+    }
+
+    pub fn remove(&mut self, key: &str) -> Result<(), Problem> {
+        let Some(index) = self.front.position(key) else { return Ok(()) };
+        let mut expected = self.front.entries.clone();
+        expected.remove(index);
+        let (span, body) = (self.lines_of(index)?.span, self.body().to_owned());
+        self.splice(span, "", &expected, &body)
+    }
+
+    pub fn set_body(&mut self, body: &str) -> Result<(), Problem> {
+        let (start, end) = (self.front.body_start, self.content().len());
+        let lead = match self.front.span {
+            Some(_) if !self.content()[..start].ends_with('\n') => "\n",
+            // Empty front matter keeps a body that opens with a rule from being read as keys.
+            None if FrontMatter::parse(body).map_or(true, |front| front.span.is_some()) => "---\n---\n",
+            _ => "",
+        };
+        let expected = self.front.entries.clone();
+        self.splice(start..end, &format!("{lead}{body}"), &expected, body)
+    }
+
+    fn lines_of(&self, index: usize) -> Result<KeyLines<'_>, Problem> {
+        let key = &self.front.entries[index].0;
+        self.front
+            .key_lines(self.content())
+            .into_iter()
+            .find(|lines| lines.key == key)
+            .ok_or_else(|| unsafe_edit(1))
+    }
+
+    fn splice(
+        &mut self,
+        span: Range<usize>,
+        replacement: &str,
+        entries: &[(String, Node)],
+        body: &str,
+    ) -> Result<(), Problem> {
+        let line = line_at(self.content(), span.start);
+        let mut text = self.text.clone();
+        text.content.replace_range(span, replacement);
+        let edited = Self::parse(text).map_err(|failure| {
+            if failure.1.code == "INVALID_FRONT_MATTER" { unsafe_edit(line) } else { failure.1 }
+        })?;
+        if edited.front.entries != entries || edited.body() != body {
+            return Err(unsafe_edit(line));
+        }
+        *self = edited;
+        Ok(())
+    }
+}
+
+fn unsafe_edit(line: usize) -> Problem {
+    Problem::new(
+        "UNSAFE_EDIT",
+        line,
+        "this key can't be changed without changing something else",
+        "Write the front matter with one key on each line and no anchors, or make the change in an editor.",
+    )
+}
+
+fn entry_lines(indent: &str, key: &str, value: &Node) -> String {
+    format!("{indent}{}:{}\n", scalar(key, false), after_colon(indent, value))
+}
+
+/// What follows a key's colon: on that line when it is short, else one item to a line.
+fn after_colon(indent: &str, value: &Node) -> String {
+    let inline = value.inline(false);
+    let deeper = format!("{indent}  ");
+    match value {
+        Node::List(items) if inline.len() > 72 => {
+            items.iter().map(|item| format!("\n{deeper}- {}", item.inline(false))).collect()
+        }
+        Node::Map(entries) if inline.len() > 72 => entries
+            .iter()
+            .map(|(key, value)| format!("\n{deeper}{}:{}", scalar(key, false), after_colon(&deeper, value)))
+            .collect(),
+        _ => format!(" {inline}"),
+    }
+}
+
+/// The new text from the key's colon to the end of its lines, in the manner of the old.
+fn replaced_value(text: &str, lines: &KeyLines<'_>, old: &Node, new: &Node) -> String {
+    let written = &text[lines.value_start..lines.span.end];
+    if let (Node::List(old_items), Node::List(new_items)) = (old, new)
+        && let Some(edited) = edited_block_list(written, old_items, new_items)
+            .or_else(|| edited_flow_list(written, old_items, new_items))
+    {
+        return edited;
+    }
+    let (value, rest) = split_comment(written.split_inclusive('\n').next().unwrap_or_default());
+    let gap = if value.trim().is_empty() { " " } else { &value[..value.len() - value.trim_start().len()] };
+    let simple = new.text().filter(|text| !text.contains(|c: char| c.is_control() || "\"'\\".contains(c)));
+    let replacement = match (value.trim_start().chars().next(), simple) {
+        (Some(quote @ ('"' | '\'')), Some(text)) => format!("{gap}{quote}{text}{quote}"),
+        (_, Some(_)) => format!("{gap}{}", new.inline(false)),
+        _ => after_colon(indent_of(&text[lines.span.clone()]), new),
+    };
+    replacement + rest
+}
+
+/// Parts a line into its value and what trails it: spaces, a comment and the line end.
+fn split_comment(line: &str) -> (&str, &str) {
+    let whole = yaml::parse(line).ok();
+    let mut marks = line.match_indices(" #").map(|(at, _)| at).take(16);
+    let comment = marks.find(|&at| yaml::parse(&line[..at]).ok() == whole).unwrap_or(line.len());
+    line.split_at(line[..comment].trim_end().len())
+}
+
+/// Keeps the line of each item that stays, with its comment, and adds lines for new items.
+fn edited_block_list(written: &str, old: &[Node], new: &[Node]) -> Option<String> {
+    let is_item = |offset: usize, line: &str| offset > 0 && line.trim_start().starts_with("- ");
+    let items: Vec<&str> = lines_with_offsets(written)
+        .filter(|(offset, line)| is_item(*offset, line))
+        .map(|(_, line)| line)
+        .collect();
+    let is_simple = old.iter().all(|item| item.text().is_some());
+    if items.len() != old.len() || new.is_empty() || !is_simple {
+        return None;
+    }
+    let indent = indent_of(items.first()?);
+    let mut old = old.iter();
+    let mut wanted = new.iter().peekable();
+    let mut edited = String::new();
+    for (offset, line) in lines_with_offsets(written) {
+        let stays =
+            !is_item(offset, line) || old.next().is_some_and(|item| wanted.next_if_eq(&item).is_some());
+        if stays {
+            edited += line;
+        }
+    }
+    edited.extend(wanted.map(|item| format!("{indent}- {}\n", item.inline(false))));
+    Some(edited)
+}
+
+/// Keeps the spelling of each item that stays in a one-line `[a, "b"]`.
+fn edited_flow_list(written: &str, old: &[Node], new: &[Node]) -> Option<String> {
+    let (value, rest) = split_comment(written.split_inclusive('\n').next()?);
+    let (gap, inner) = value.strip_suffix(']')?.split_once('[')?;
+    let spellings: Vec<&str> = inner.split(',').map(str::trim).collect();
+    if spellings.len() != old.len() {
+        return None;
+    }
+    let spell = |item: &Node| {
+        old.iter()
+            .position(|kept| kept == item)
+            .map_or_else(|| item.inline(true), |index| spellings[index].to_owned())
+    };
+    Some(format!("{gap}[{}]{rest}", new.iter().map(spell).collect::<Vec<_>>().join(", ")))
+}

@@ -1,0 +1,185 @@
+//! Finding the front matter of a file, and the lines that each of its keys takes.
+
+use std::ops::Range;
+
+use super::Problem;
+use super::text::{line_at, lines_with_offsets};
+use super::yaml::{self, Node, same_key};
+
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Clone, Default)]
+pub struct FrontMatter {
+    /// The YAML between the two `---` lines, if there are any.
+    pub span: Option<Range<usize>>,
+    pub body_start: usize,
+    pub entries: Vec<(String, Node)>,
+}
+
+/// The lines of one top-level key.
+pub struct KeyLines<'a> {
+    pub key: &'a str,
+    pub span: Range<usize>,
+    /// Just after the key's colon.
+    pub value_start: usize,
+}
+
+/// Where the text between an opening and a closing `---` lies, and where the body starts.
+pub fn fences(text: &str) -> Option<(Range<usize>, usize)> {
+    let start = opening_fence(text)?;
+    let (offset, line) =
+        lines_with_offsets(&text[start..]).find(|(_, line)| matches!(line.trim_end(), "---" | "..."))?;
+    Some((start..start + offset, start + offset + line.len()))
+}
+
+fn opening_fence(text: &str) -> Option<usize> {
+    let (offset, line) = lines_with_offsets(text).find(|(_, line)| !line.trim().is_empty())?;
+    (line.trim_end() == "---").then_some(offset + line.len())
+}
+
+impl FrontMatter {
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let Some((span, body_start)) = fences(text) else {
+            if opening_fence(text).is_some_and(|start| starts_with_known_key(&text[start..])) {
+                return Err(Problem::new(
+                    "INVALID_FRONT_MATTER",
+                    1,
+                    "the front matter is never closed",
+                    "Add a `---` line after its last key.",
+                ));
+            }
+            return Ok(Self::default());
+        };
+        let source = &text[span.clone()];
+        let line_in_file = |line: usize| line_at(text, span.start) - 1 + line.min(source.lines().count());
+        let parsed = if source.len() > MAX_BYTES {
+            Err(yaml::SyntaxError { line: 1, message: "it is larger than 1 MiB".to_owned() })
+        } else {
+            yaml::parse(source)
+        };
+        let entries = match parsed {
+            Ok(Node::Map(entries)) => entries,
+            Ok(Node::Null) => Vec::new(),
+            Ok(_) if starts_with_known_key(source) => {
+                return Err(Problem::new(
+                    "INVALID_FRONT_MATTER",
+                    line_in_file(1),
+                    "the front matter isn't a list of keys",
+                    "Put a space after each key's colon, as in `status: todo`.",
+                ));
+            }
+            Err(error) if is_meant_as_keys(source) => {
+                return Err(Problem::new(
+                    "INVALID_FRONT_MATTER",
+                    line_in_file(error.line),
+                    format!("the front matter isn't valid YAML: {}", error.message),
+                    "Put the value in single quotes if it holds `: ` or a quote, or starts with `@`, `*` or `[`; indent with spaces.",
+                ));
+            }
+            // A horizontal rule, followed by prose.
+            _ => return Ok(Self::default()),
+        };
+        let front = Self { span: Some(span), body_start, entries };
+        match front.duplicate_key() {
+            None => Ok(front),
+            Some(key) => {
+                let line = front
+                    .key_lines(text)
+                    .iter()
+                    .rfind(|lines| same_key(lines.key, key))
+                    .map_or(1, |lines| line_at(text, lines.span.start));
+                Err(Problem::new(
+                    "DUPLICATE_KEY",
+                    line,
+                    format!("the key `{key}` appears twice"),
+                    "Keep one of them.",
+                ))
+            }
+        }
+    }
+
+    fn duplicate_key(&self) -> Option<&str> {
+        let mut seen = foldhash::HashSet::default();
+        let mut keys = self.entries.iter().map(|(key, _)| key.as_str());
+        keys.find(|key| !seen.insert(super::keys::find(key).map_or(*key, |known| known.name)))
+    }
+
+    /// The position of `key`: as it is spelt, else as a person might have spelt one of galpi's.
+    pub fn position(&self, key: &str) -> Option<usize> {
+        let is_ours = super::keys::KEYS.iter().any(|known| known.name == key);
+        self.entries.iter().position(|(name, _)| name == key || (is_ours && same_key(name, key)))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.position(key).map(|index| &self.entries[index].1)
+    }
+
+    pub fn line_of(&self, text: &str, key: &str) -> usize {
+        self.key_lines(text)
+            .iter()
+            .find(|lines| same_key(lines.key, key))
+            .map_or(1, |lines| line_at(text, lines.span.start))
+    }
+
+    pub fn key_lines<'a>(&self, text: &'a str) -> Vec<KeyLines<'a>> {
+        self.span.clone().map_or_else(Vec::new, |span| key_lines(text, span))
+    }
+}
+
+pub fn indent_of(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches(' ').len()]
+}
+
+fn is_content(line: &str) -> bool {
+    !line.trim().is_empty() && !line.trim_start().starts_with('#')
+}
+
+/// Goes by indentation alone, so that it also serves text that isn't valid YAML. Comments and
+/// blank lines after a value belong to no key.
+pub fn key_lines(text: &str, span: Range<usize>) -> Vec<KeyLines<'_>> {
+    let source = &text[span.clone()];
+    let indent = source.lines().find(|line| is_content(line)).map_or(0, |line| indent_of(line).len());
+    let mut keys: Vec<KeyLines<'_>> = Vec::new();
+    let mut in_block_scalar = false;
+    for (offset, line) in lines_with_offsets(source) {
+        let (start, depth) = (span.start + offset, indent_of(line).len());
+        if let Some((key, after_colon)) = split_key(&line[depth..]).filter(|_| depth == indent) {
+            in_block_scalar = line[depth + after_colon..].trim_start().starts_with(['|', '>']);
+            keys.push(KeyLines {
+                key,
+                span: start..start + line.len(),
+                value_start: start + depth + after_colon,
+            });
+        } else if let Some(last) = keys.last_mut()
+            && (is_content(line) || (in_block_scalar && depth > indent))
+        {
+            last.span.end = start + line.len();
+        }
+    }
+    keys
+}
+
+/// The key that `line` starts with, and the offset after its colon.
+fn split_key(line: &str) -> Option<(&str, usize)> {
+    if line.starts_with(['#', '[', '{', ']', '}']) || line.starts_with("- ") {
+        return None;
+    }
+    let quoted = line.chars().next().filter(|c| matches!(c, '"' | '\''));
+    let from = quoted.and_then(|quote| line[1..].find(quote)).map_or(0, |end| end + 1);
+    let colon = line
+        .match_indices(':')
+        .map(|(at, _)| at)
+        .find(|&at| at >= from && line[at + 1..].chars().next().is_none_or(char::is_whitespace))?;
+    Some((line[..colon].trim_end().trim_matches(['"', '\'']), colon + 1))
+}
+
+fn starts_with_known_key(source: &str) -> bool {
+    let first = source.lines().find(|line| is_content(line)).unwrap_or_default();
+    first.split_once(':').is_some_and(|(key, _)| super::keys::find(key.trim()).is_some())
+}
+
+/// Tells front matter with a mistake in it from prose between two rules.
+fn is_meant_as_keys(source: &str) -> bool {
+    let first = source.lines().next().and_then(split_key);
+    first.is_some_and(|(key, _)| !key.contains(' ')) || source.lines().any(starts_with_known_key)
+}

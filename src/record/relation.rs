@@ -1,0 +1,57 @@
+//! How one record points at another.
+
+use serde::{Deserialize, Serialize};
+
+use super::name::{file_stem, fold};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relation {
+    DependsOn,
+    Parent,
+    Origin,
+    AppliesTo,
+    Supersedes,
+    /// From a task to a checkpoint that holds it. It is written in the checkpoint.
+    CheckpointedIn,
+    /// From a checkpoint to a parent.
+    Follows,
+    Link,
+}
+
+impl Relation {
+    /// The front matter key that holds it, where one does.
+    pub fn key(self) -> Option<&'static str> {
+        match self {
+            Self::DependsOn => Some("depends_on"),
+            Self::Parent => Some("parent"),
+            Self::Origin => Some("origin"),
+            Self::AppliesTo => Some("applies_to"),
+            Self::Supersedes => Some("supersedes"),
+            Self::CheckpointedIn | Self::Follows | Self::Link => None,
+        }
+    }
+}
+
+/// One pointer, as it is written. What it leads to depends on the other records.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edge {
+    pub relation: Relation,
+    pub target: String,
+    pub heading: Option<String>,
+    /// A Markdown link is a path from the source's folder; anything else is a name.
+    pub is_relative_path: bool,
+    /// Zero for a pointer in front matter.
+    pub line: usize,
+}
+
+impl Edge {
+    pub fn to(relation: Relation, target: &str) -> Self {
+        Self { relation, target: target.to_owned(), heading: None, is_relative_path: false, line: 0 }
+    }
+}
+
+/// What a name and every way of writing it have in common, to find who may point at a record.
+pub fn edge_key(name: &str) -> String {
+    fold(file_stem(name.rsplit('\\').next().unwrap_or(name)))
+}

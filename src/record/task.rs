@@ -1,0 +1,185 @@
+//! A task: what must be finished now.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::fields::Fields;
+use super::name::fold;
+use super::task_body::TaskBody;
+use super::time::{When, parse_minutes};
+
+pub const DEFAULT_IMPORTANCE: u8 = 3;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Active,
+    Staged,
+    #[default]
+    Todo,
+    Blocked,
+    /// The file or its status can't be read. It is never written.
+    Broken,
+    Done,
+    Dropped,
+}
+
+impl Status {
+    pub const ALL: [Self; 7] =
+        [Self::Active, Self::Staged, Self::Todo, Self::Blocked, Self::Broken, Self::Done, Self::Dropped];
+
+    pub fn parse(typed: &str) -> Result<Self, String> {
+        let word: String = fold(typed).chars().filter(|c| c.is_alphanumeric()).collect();
+        Ok(match word.as_str() {
+            "todo" | "open" | "new" | "pending" | "backlog" | "notstarted" | "할일" | "예정" | "대기"
+            | "시작전" => Self::Todo,
+            "active" | "inprogress" | "doing" | "started" | "wip" | "진행" | "진행중" | "작업중" => {
+                Self::Active
+            }
+            "blocked" | "onhold" | "waiting" | "막힘" | "차단" | "차단됨" | "보류" => Self::Blocked,
+            "staged" => Self::Staged,
+            "done" | "complete" | "completed" | "finished" | "closed" | "완료" | "완료됨" | "끝" => {
+                Self::Done
+            }
+            "dropped" | "cancelled" | "canceled" | "wontdo" | "wontfix" | "취소" | "취소됨" | "폐기" => {
+                Self::Dropped
+            }
+            _ => {
+                return Err(format!(
+                    "`{typed}` isn't a status; use todo, active, blocked, staged, done or dropped"
+                ));
+            }
+        })
+    }
+
+    /// Also reads `broken`, which can be asked for but not written.
+    pub fn parse_filter(typed: &str) -> Result<Self, String> {
+        if typed.eq_ignore_ascii_case("broken") { Ok(Self::Broken) } else { Self::parse(typed) }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Todo => "todo",
+            Self::Active => "active",
+            Self::Blocked => "blocked",
+            Self::Staged => "staged",
+            Self::Done => "done",
+            Self::Dropped => "dropped",
+            Self::Broken => "broken",
+        }
+    }
+
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Done | Self::Dropped)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Boost,
+    Defer,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Override {
+    pub direction: Direction,
+    pub reason: String,
+}
+
+impl Override {
+    pub fn new(direction: &str, reason: &str) -> Result<Self, String> {
+        let direction = match direction.trim().to_lowercase().as_str() {
+            "boost" => Direction::Boost,
+            "defer" => Direction::Defer,
+            _ => return Err("the direction must be boost or defer, with a reason".to_owned()),
+        };
+        if reason.trim().is_empty() {
+            return Err("an override needs a reason".to_owned());
+        }
+        Ok(Self { direction, reason: reason.trim().to_owned() })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub status: Status,
+    pub assignee: Option<String>,
+    pub parent: Option<String>,
+    pub depends_on: Vec<String>,
+    pub deadline: Option<When>,
+    pub importance: Option<u8>,
+    pub estimate_minutes: Option<u32>,
+    pub actual_minutes: Option<u32>,
+    pub manual_override: Option<Override>,
+    pub blocked_reason: Option<String>,
+    pub tier: Option<u8>,
+    pub leverage: Option<u8>,
+    pub impact: Option<u8>,
+    pub checks: Vec<String>,
+    pub start_commit: Option<String>,
+    pub staged_by: Option<String>,
+    pub staged_from: Option<Status>,
+    pub stage_token: Option<String>,
+    pub checkpoint: Option<String>,
+    /// The digest of the title and the description.
+    pub goal: String,
+    pub open_criteria: usize,
+}
+
+impl Task {
+    pub(super) fn read(fields: &mut Fields<'_>, title: &str, body: &TaskBody<'_>) -> Self {
+        let reported = fields.problems.len();
+        let status = match fields.text("status").map(|typed| Status::parse(&typed)) {
+            Some(Ok(status)) => status,
+            Some(Err(message)) => {
+                fields.report("UNKNOWN_STATUS", "status", &message);
+                Status::Broken
+            }
+            None if fields.problems.len() > reported => Status::Broken,
+            None => Status::Todo,
+        };
+        let manual_override = fields.node("override").and_then(|node| {
+            let part = |key: &str| {
+                node.text_at(key).or(node.text().filter(|_| key == "direction")).unwrap_or_default()
+            };
+            Override::new(part("direction"), part("reason"))
+                .map_err(|message| fields.report("INVALID_VALUE", "override", &message))
+                .ok()
+        });
+        Self {
+            status,
+            assignee: fields.list("assignee").into_iter().next(),
+            parent: fields.reference("parent"),
+            depends_on: fields.references("depends_on"),
+            deadline: fields.parsed("deadline", When::parse),
+            importance: fields.scale("importance"),
+            estimate_minutes: fields.parsed("estimate_minutes", parse_minutes),
+            actual_minutes: fields.parsed("actual_minutes", parse_minutes),
+            manual_override,
+            blocked_reason: fields.text("blocked_reason"),
+            tier: fields.scale("tier"),
+            leverage: fields.scale("leverage"),
+            impact: fields.scale("impact"),
+            checks: fields.list("checks"),
+            start_commit: fields.text("start_commit"),
+            staged_by: fields.text("staged_by"),
+            staged_from: fields.parsed("staged_from", Status::parse),
+            stage_token: fields.text("stage_token"),
+            checkpoint: fields.text("checkpoint"),
+            goal: body.goal_digest(title),
+            open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),
+        }
+    }
+
+    pub fn importance(&self) -> u8 {
+        self.importance.unwrap_or(DEFAULT_IMPORTANCE)
+    }
+}

@@ -1,0 +1,246 @@
+//! A task's body: its description, its acceptance criteria and its log.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::digest::digest;
+use super::markdown::{self, CheckBox};
+use super::name::composed;
+use super::text::{lines_with_offsets, one_line, with_lf};
+use super::time::When;
+
+const LOG_HEADING: &str = "## Log\n";
+
+pub struct TaskBody<'a> {
+    text: &'a str,
+    /// From the `## Log` line to the next section. Empty, at the end, if there is no log.
+    log: Range<usize>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Criterion {
+    pub number: usize,
+    pub text: String,
+    pub done: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct LogEntry {
+    pub number: usize,
+    pub time: Option<String>,
+    pub author: Option<String>,
+    /// `handoff`, or the event that galpi logged, such as `failed`.
+    pub kind: Option<String>,
+    pub text: String,
+}
+
+impl<'a> TaskBody<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, log: find_log(text).unwrap_or(text.len()..text.len()) }
+    }
+
+    /// The text before the log and the text after it, each with its offset.
+    fn around_log(&self) -> [(usize, &'a str); 2] {
+        [(0, &self.text[..self.log.start]), (self.log.end, &self.text[self.log.end..])]
+    }
+
+    /// Everything but the log.
+    pub fn description(&self) -> String {
+        self.around_log().map(|(_, part)| part).concat()
+    }
+
+    /// The description without its criteria.
+    pub fn prose(&self) -> String {
+        let description = self.description();
+        let marks: Vec<usize> = markdown::check_boxes(&description).iter().map(|found| found.mark).collect();
+        let holds_mark = |offset: usize, line: &str| {
+            marks
+                .get(marks.partition_point(|mark| *mark < offset))
+                .is_some_and(|mark| *mark < offset + line.len())
+        };
+        lines_with_offsets(&description)
+            .filter(|(offset, line)| !holds_mark(*offset, line))
+            .map(|(_, line)| line)
+            .collect()
+    }
+
+    fn check_boxes(&self) -> Vec<CheckBox> {
+        let shifted = |(offset, part): (usize, &str)| {
+            markdown::check_boxes(part)
+                .into_iter()
+                .map(move |found| CheckBox {
+                    mark: found.mark + offset,
+                    item_end: found.item_end + offset,
+                    ..found
+                })
+                .collect::<Vec<_>>()
+        };
+        self.around_log().into_iter().flat_map(shifted).collect()
+    }
+
+    pub fn criteria(&self) -> Vec<Criterion> {
+        self.check_boxes()
+            .into_iter()
+            .zip(1..)
+            .map(|(found, number)| Criterion { number, text: found.text, done: found.ticked })
+            .collect()
+    }
+
+    /// Identifies the goal: the title and the description, whatever is ticked and however the
+    /// lines are wrapped.
+    pub fn goal_digest(&self, title: &str) -> String {
+        let mut unticked = self.text.to_owned();
+        for found in self.check_boxes() {
+            unticked.replace_range(found.mark..=found.mark, " ");
+        }
+        let before = markdown::ready_for_block(&unticked[..self.log.start]);
+        digest(
+            composed(&format!("{}\n{}", one_line(title), one_line(&(before + &unticked[self.log.end..]))))
+                .as_bytes(),
+        )
+    }
+
+    pub fn log(&self) -> Vec<LogEntry> {
+        let mut entries: Vec<LogEntry> = Vec::new();
+        let mut after_blank = true;
+        for line in self.text[self.log.clone()].lines().skip(1) {
+            let item = line.strip_prefix(['-', '*', '+']).and_then(|rest| rest.strip_prefix(' '));
+            let is_blank = line.trim().is_empty();
+            let continues = item.is_none() && (is_blank || line.starts_with([' ', '\t']) || !after_blank);
+            match entries.last_mut() {
+                Some(entry) if continues => {
+                    entry.text.push('\n');
+                    entry.text += line.strip_prefix("  ").unwrap_or(line);
+                }
+                _ if is_blank => {}
+                _ => entries.push(LogEntry::parse(entries.len() + 1, item.unwrap_or(line))),
+            }
+            after_blank = is_blank;
+        }
+        for entry in &mut entries {
+            entry.text.truncate(entry.text.trim_end().len());
+        }
+        entries
+    }
+
+    pub fn with_entry(&self, entry: &LogEntry) -> String {
+        if self.log.is_empty() {
+            return format!(
+                "{}{LOG_HEADING}\n{}\n",
+                markdown::ready_for_block(self.text),
+                entry.to_markdown()
+            );
+        }
+        let section = self.text[self.log.clone()].trim_end();
+        let gap = if section.contains('\n') { "" } else { "\n" };
+        insert_line(self.text, self.log.start + section.len(), &format!("{gap}{}", entry.to_markdown()))
+    }
+
+    pub fn with_criterion(&self, text: &str) -> String {
+        let item = format!("- [ ] {}", one_line(text));
+        match self.check_boxes().last() {
+            Some(last) => insert_line(self.text, self.text[..last.item_end].trim_end().len(), &item),
+            None => self.before_log(
+                &format!("{}{item}\n", markdown::ready_for_block(&self.text[..self.log.start])),
+                self.text.len(),
+            ),
+        }
+    }
+
+    /// `None` if there is no such criterion.
+    pub fn with_tick(&self, number: usize, ticked: bool) -> Option<String> {
+        let found = self.check_boxes().into_iter().nth(number.checked_sub(1)?)?;
+        let mut text = self.text.to_owned();
+        if found.ticked != ticked {
+            text.replace_range(found.mark..=found.mark, if ticked { "x" } else { " " });
+        }
+        Some(text)
+    }
+
+    /// The body with a new description and the same log.
+    pub fn with_description(&self, description: &str) -> String {
+        let description = format!("\n{}\n", with_lf(description).trim_matches('\n'));
+        if self.log.is_empty() && find_log(&description).is_some() {
+            // The last such heading is the log, so the description's own stays part of it.
+            return markdown::ready_for_block(&description) + LOG_HEADING;
+        }
+        self.before_log(&description, self.log.end)
+    }
+
+    /// `head`, then the text from the log's start to `end`.
+    fn before_log(&self, head: &str, end: usize) -> String {
+        if self.log.is_empty() {
+            head.to_owned()
+        } else {
+            markdown::ready_for_block(head) + &self.text[self.log.start..end]
+        }
+    }
+
+    /// Where `text` stands outside the log.
+    pub fn find_in_description(&self, text: &str) -> Vec<usize> {
+        self.around_log()
+            .into_iter()
+            .flat_map(|(offset, part)| part.match_indices(text).map(move |(at, _)| offset + at))
+            .collect()
+    }
+}
+
+/// Puts `line` after the line that holds `offset`. A missing final line end stays missing.
+fn insert_line(text: &str, offset: usize, line: &str) -> String {
+    match text[offset..].find('\n') {
+        Some(end) => format!("{}{line}\n{}", &text[..=offset + end], &text[offset + end + 1..]),
+        None => format!("{text}\n{line}"),
+    }
+}
+
+/// The log starts at the last `## Log` line. Entries indent their further lines, so none of them
+/// is taken for it. A fence that is left open above doesn't hide it; a closed one does.
+fn find_log(text: &str) -> Option<Range<usize>> {
+    let is_heading =
+        |line: &str| line.strip_prefix("## ").is_some_and(|title| title.trim().eq_ignore_ascii_case("log"));
+    let candidates: Vec<usize> =
+        lines_with_offsets(text).filter(|(_, line)| is_heading(line)).map(|(offset, _)| offset).collect();
+    let is_example = |start: usize| {
+        markdown::unclosed_block(&text[..start])
+            .is_some_and(|closing| text[start..].lines().any(|line| line.starts_with(&closing)))
+    };
+    let start = candidates.into_iter().rev().take(8).find(|start| !is_example(*start))?;
+    let next_section = lines_with_offsets(&text[start..])
+        .skip(1)
+        .find(|(_, line)| line.starts_with("## ") || line.starts_with("# "));
+    Some(start..next_section.map_or(text.len(), |(offset, _)| start + offset))
+}
+
+impl LogEntry {
+    /// Reads `TIME AUTHOR (KIND): TEXT`. A hand-written entry may have only the text.
+    fn parse(number: usize, line: &str) -> Self {
+        let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let time = first.trim_end_matches(':');
+        if !time.starts_with(|c: char| c.is_ascii_digit()) || When::parse(time).is_err() {
+            return Self { number, text: line.to_owned(), ..Self::default() };
+        }
+        let is_signed = rest.starts_with("human:") || rest.starts_with("agent:");
+        let signed =
+            rest.split_once(": ").or_else(|| Some((rest.strip_suffix(':')?, ""))).filter(|_| is_signed);
+        let (signature, text) = signed.map_or((None, rest), |(signature, text)| (Some(signature), text));
+        let marked = signature.and_then(|signature| signature.strip_suffix(')')?.rsplit_once(" ("));
+        Self {
+            number,
+            time: Some(time.to_owned()),
+            author: marked.map(|(author, _)| author).or(signature).map(str::to_owned),
+            kind: marked.map(|(_, kind)| kind.to_owned()),
+            text: text.to_owned(),
+        }
+    }
+
+    pub fn to_markdown(&self) -> String {
+        let time = self.time.as_ref().map(|time| format!("{time} ")).unwrap_or_default();
+        let kind = self.kind.as_ref().map(|kind| format!(" ({kind})")).unwrap_or_default();
+        let signature = self.author.as_ref().map(|author| format!("{author}{kind}: ")).unwrap_or_default();
+        let text = with_lf(&self.text);
+        let mut lines = text.trim_end().trim_start_matches('\n').split('\n');
+        let first = format!("- {time}{signature}{}", lines.next().unwrap_or_default());
+        lines.fold(first, |entry, line| entry + if line.is_empty() { "\n" } else { "\n  " } + line)
+    }
+}

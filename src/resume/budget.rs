@@ -1,0 +1,161 @@
+//! Making the summary fit. Whichever section is furthest over its share gives something up.
+
+use super::{ActiveTask, Resume};
+use crate::record::text::clip;
+use crate::{Error, Result};
+
+/// Fits the hook output limit of every agent client.
+pub const DEFAULT_BUDGET: usize = 6000;
+const MIN_BUDGET: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Medium {
+    Text,
+    Json,
+}
+
+/// Scales how much is gathered, so that a larger budget gives more and not only the same.
+#[derive(Debug, Clone, Copy)]
+pub struct Room(usize);
+
+impl Room {
+    pub fn new(budget: usize) -> Result<Self> {
+        if budget < MIN_BUDGET {
+            return Err(Error::invalid(format!("a budget of {budget} bytes can't hold a summary"))
+                .hint(format!("Give at least {MIN_BUDGET}.")));
+        }
+        Ok(Self(budget.clamp(DEFAULT_BUDGET, 20 * DEFAULT_BUDGET)))
+    }
+
+    /// `usual` is for the default budget.
+    pub fn scale(self, usual: usize) -> usize {
+        usual * self.0 / DEFAULT_BUDGET
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Section {
+    Active,
+    Checkpoint,
+    Notes,
+    Attention,
+    Next,
+}
+
+/// In the order in which they are read, each with its share in percent.
+pub(super) const SECTIONS: [(Section, usize); 5] = [
+    (Section::Active, 42),
+    (Section::Checkpoint, 11),
+    (Section::Notes, 20),
+    (Section::Attention, 16),
+    (Section::Next, 11),
+];
+
+fn json_size(value: &impl serde::Serialize) -> usize {
+    crate::record::text::json(value).len()
+}
+
+impl Resume {
+    pub(super) fn fit(&mut self, budget: usize, medium: Medium) {
+        let mut sections = SECTIONS.to_vec();
+        // The line end that follows it counts too.
+        while 1 + if medium == Medium::Text { self.to_text().len() } else { json_size(self) } > budget {
+            let Some(at) = (0..sections.len())
+                .max_by_key(|at| self.size(sections[*at].0, medium) * 100 / sections[*at].1)
+            else {
+                return;
+            };
+            if !self.shrink(sections[at].0) {
+                sections.remove(at);
+            }
+        }
+    }
+
+    fn size(&self, section: Section, medium: Medium) -> usize {
+        match (medium, section) {
+            (Medium::Text, _) => self.section_text(section).len(),
+            (_, Section::Active) => json_size(&self.active),
+            (_, Section::Checkpoint) => json_size(&(&self.last_checkpoint, self.counts)),
+            (_, Section::Notes) => json_size(&self.notes),
+            (_, Section::Attention) => json_size(&self.attention),
+            (_, Section::Next) => json_size(&self.next),
+        }
+    }
+
+    /// Gives up the least useful thing in a section. `false` means that nothing is left.
+    fn shrink(&mut self, section: Section) -> bool {
+        fn drop_last<T>(items: &mut Vec<T>, omitted: &mut usize) -> bool {
+            items.pop().map(|_| *omitted += 1).is_some()
+        }
+        match section {
+            Section::Active => {
+                let (first, others) = self
+                    .active
+                    .split_first_mut()
+                    .map_or((None, &mut [][..]), |(first, others)| (Some(first), others));
+                others.iter_mut().rev().any(ActiveTask::shrink)
+                    || (others.len() <= 2 && first.is_some_and(ActiveTask::shrink))
+                    || drop_last(&mut self.active, &mut self.omitted.active)
+            }
+            Section::Checkpoint => {
+                let last = self.last_checkpoint.as_mut();
+                last.is_some_and(|last| {
+                    (last.tasks.len() > 1 && last.tasks.pop().is_some()) || halve(&mut last.message, 60)
+                }) || self.counts.take().is_some()
+                    || self.last_checkpoint.as_mut().is_some_and(|last| last.tasks.pop().is_some())
+                    || self.last_checkpoint.take().is_some()
+            }
+            Section::Notes => {
+                self.notes.iter_mut().rev().any(|note| {
+                    halve(&mut note.excerpt, 100) || !std::mem::take(&mut note.excerpt).is_empty()
+                }) || drop_last(&mut self.notes, &mut self.omitted.notes)
+            }
+            Section::Attention => {
+                self.attention.iter_mut().rev().any(|item| halve(&mut item.message, 200))
+                    || drop_last(&mut self.attention, &mut self.omitted.attention)
+            }
+            Section::Next => {
+                let next = self.next.as_mut();
+                next.is_some_and(|next| {
+                    next.then.take().is_some()
+                        || halve(&mut next.title, 30)
+                        || !std::mem::take(&mut next.reason).is_empty()
+                }) || self.next.take().is_some()
+            }
+        }
+    }
+}
+
+impl ActiveTask {
+    fn shrink(&mut self) -> bool {
+        let drop_oldest =
+            |task: &mut Self, keep: usize| task.log.len() > keep && !task.log.remove(0).text.is_empty();
+        let halve_handoff = |task: &mut Self, floor: usize| {
+            task.handoff.as_mut().is_some_and(|handoff| halve(&mut handoff.text, floor))
+        };
+        halve(&mut self.goal, 400)
+            || drop_oldest(self, 1)
+            || (self.open_criteria.len() > 4 && self.open_criteria.pop().is_some())
+            || halve_handoff(self, 500)
+            || halve(&mut self.goal, 140)
+            || drop_oldest(self, usize::from(self.handoff.is_none()))
+            || (self.open_criteria.len() > 1 && self.open_criteria.pop().is_some())
+            || halve_handoff(self, 140)
+            || self.abridge()
+            || halve(&mut self.title, 40)
+    }
+
+    pub(super) fn abridge(&mut self) -> bool {
+        (self.goal, self.handoff, self.log, self.open_criteria) = Default::default();
+        !std::mem::replace(&mut self.abridged, true)
+    }
+}
+
+/// Cuts `text` towards `floor` bytes. `false` means that it is there already.
+fn halve(text: &mut String, floor: usize) -> bool {
+    let is_longer = text.len() > floor;
+    if is_longer {
+        *text = clip(text, (text.len() * 2 / 3).max(floor)).into_owned();
+    }
+    is_longer
+}

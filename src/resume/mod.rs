@@ -1,0 +1,171 @@
+//! Where things stand, for whoever comes next, in a fixed number of bytes.
+
+mod attention;
+mod budget;
+mod notes;
+mod outlook;
+mod prose;
+mod work;
+
+use std::sync::Arc;
+
+use jiff::{Timestamp, ZonedDateTime};
+use serde::Serialize;
+
+pub use budget::{DEFAULT_BUDGET, Medium};
+pub use outlook::{Counts, Outlook};
+
+use crate::Result;
+use crate::history::{Judge, Level};
+use crate::index::Index;
+use crate::record::task_body::{Criterion, LogEntry};
+use crate::record::{Actor, Status};
+use crate::store::Layout;
+
+/// What the sections are gathered from.
+pub struct Sources<'a> {
+    pub layout: &'a Arc<Layout>,
+    pub index: &'a Index,
+    pub caller: &'a Actor,
+    pub now: &'a ZonedDateTime,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Resume {
+    pub active: Vec<ActiveTask>,
+    pub last_checkpoint: Option<LastCheckpoint>,
+    pub notes: Vec<Reminder>,
+    pub attention: Vec<Attention>,
+    pub next: Option<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Counts>,
+    /// How many items of each list didn't fit.
+    pub omitted: Omitted,
+    #[serde(skip)]
+    now: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Omitted {
+    pub active: usize,
+    pub notes: usize,
+    pub attention: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ActiveTask {
+    pub id: String,
+    pub title: String,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+    pub mine: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Timestamp>,
+    pub goal: String,
+    pub open_criteria: Vec<Criterion>,
+    pub open_criteria_total: usize,
+    pub criteria_total: usize,
+    pub handoff: Option<LogEntry>,
+    /// The latest entries other than the handoff, oldest first.
+    pub log: Vec<LogEntry>,
+    pub log_total: usize,
+    /// Whether there was room for no more than its id and title.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub abridged: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LastCheckpoint {
+    pub id: String,
+    pub message: String,
+    pub author: String,
+    pub time: Timestamp,
+    pub tasks: Vec<CheckpointedTask>,
+    pub tasks_total: usize,
+    pub tasks_added_since: usize,
+    pub notes_added_since: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckpointedTask {
+    pub id: String,
+    pub title: String,
+    pub outcome: Status,
+    pub evidence: Level,
+    pub summary: String,
+}
+
+/// A note that matters now.
+#[derive(Debug, Clone, Serialize)]
+pub struct Reminder {
+    pub id: String,
+    pub title: String,
+    pub path: String,
+    pub reason: String,
+    pub excerpt: String,
+    pub stale: bool,
+}
+
+#[derive(Debug, Clone, Serialize, serde::Deserialize)]
+pub struct Attention {
+    pub code: String,
+    /// The record concerned, unless the item counts several.
+    pub id: Option<String>,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Step {
+    /// `continue`, `close` or `start`.
+    pub action: &'static str,
+    pub id: String,
+    pub title: String,
+    pub reason: String,
+    pub command: String,
+    /// The task to take after this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub then: Option<Box<Step>>,
+}
+
+impl Resume {
+    /// Fits `budget` bytes when it is written in `medium`.
+    pub fn gather(sources: &Sources<'_>, budget: usize, medium: Medium) -> Result<Self> {
+        let room = budget::Room::new(budget)?;
+        sources.index.catch_up_on(&crate::record::Kind::ALL)?;
+        let outlook = Outlook::load(sources.index, sources.layout, sources.now)?;
+        let judge = Judge::new(sources.layout, sources.index);
+        let in_hand = work::in_hand(sources, &outlook, room)?;
+        let last =
+            outlook.last_checkpoint.as_ref().map(|path| sources.index.at_path(path)).transpose()?.flatten();
+        let (notes, notes_omitted) = notes::that_matter(sources, &judge, &outlook, &in_hand, room)?;
+        let attention = attention::gather(sources, &judge, &outlook, &in_hand, &notes, room)?;
+        let mut active: Vec<ActiveTask> =
+            in_hand.iter().map(|task| work::describe(sources, task, room)).collect();
+        let next = work::next_step(sources, &outlook, &active);
+        // Beyond the first few, a title is all that a reader takes in.
+        active.iter_mut().skip(room.scale(3)).for_each(|task| _ = task.abridge());
+        let mut resume = Self {
+            last_checkpoint: last
+                .map(|last| work::last_checkpoint(sources, &judge, &outlook, &last))
+                .transpose()?,
+            next,
+            omitted: Omitted {
+                active: (outlook.counts.active + outlook.counts.staged).saturating_sub(active.len()),
+                notes: notes_omitted,
+                attention: 0,
+            },
+            counts: Some(outlook.counts),
+            now: sources.now.timestamp(),
+            active,
+            notes,
+            attention,
+        };
+        resume.fit(budget, medium);
+        Ok(resume)
+    }
+}

@@ -1,0 +1,146 @@
+//! The work itself: what is in hand, what was last confirmed, and the next step.
+
+use super::budget::Room;
+use super::outlook::Outlook;
+use super::{ActiveTask, CheckpointedTask, LastCheckpoint, Sources, Step};
+use crate::Result;
+use crate::history::Judge;
+use crate::index::Entry;
+use crate::record::name::shell_word;
+use crate::record::task_body::{LogEntry, TaskBody};
+use crate::record::text::clip;
+use crate::record::{Document, Kind, Status, markdown};
+
+/// Of the notes edited last, this many are looked at to count the new ones.
+const NEW_NOTES_COUNTED: usize = 50;
+
+pub struct InHand {
+    pub entry: Entry,
+    pub mine: bool,
+}
+
+/// The active and staged tasks: the caller's first, then those that nobody holds, the latest first.
+pub fn in_hand(sources: &Sources<'_>, outlook: &Outlook, room: Room) -> Result<Vec<InHand>> {
+    let mut held: Vec<(bool, bool, &String)> = outlook
+        .in_hand
+        .iter()
+        .map(|(path, holder)| {
+            (holder.as_ref().is_some_and(|holder| sources.caller.is(holder)), holder.is_none(), path)
+        })
+        .collect();
+    held.sort_by_key(|(mine, free, _)| (!mine, !free));
+    let mut tasks = Vec::new();
+    for (mine, _, path) in held.into_iter().take(room.scale(8)) {
+        tasks.extend(sources.index.at_path(path)?.map(|entry| InHand { entry, mine }));
+    }
+    Ok(tasks)
+}
+
+pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Room) -> ActiveTask {
+    let document = sources.layout.read(&entry.path).ok().and_then(|bytes| Document::from_bytes(&bytes).ok());
+    let body = TaskBody::new(document.as_ref().map_or("", Document::body));
+    let criteria = body.criteria();
+    let mut log = body.log();
+    let log_total = log.len();
+    let handoff =
+        log.iter().rposition(|entry| entry.kind.as_deref() == Some("handoff")).map(|at| log.remove(at));
+    let brief = |entry: LogEntry, bytes: usize| LogEntry {
+        text: markdown::gist(&entry.text, room.scale(bytes)),
+        ..entry
+    };
+    let open = criteria.iter().filter(|criterion| !criterion.done);
+    let task = entry.task();
+    ActiveTask {
+        id: entry.id().to_owned(),
+        title: clip(&entry.title, 200).into_owned(),
+        status: task.status,
+        assignee: task.staged_by.clone().or_else(|| task.assignee.clone()),
+        mine: *mine,
+        deadline: task.deadline.map(|when| when.end(sources.now.time_zone())),
+        goal: markdown::gist(markdown::without_title(&body.prose(), &entry.title), room.scale(900)),
+        open_criteria: open
+            .clone()
+            .take(room.scale(10))
+            .map(|criterion| crate::record::task_body::Criterion {
+                text: clip(&criterion.text, 240).into_owned(),
+                ..criterion.clone()
+            })
+            .collect(),
+        open_criteria_total: open.count(),
+        criteria_total: criteria.len(),
+        handoff: handoff.map(|entry| brief(entry, 1200)),
+        log: log
+            .split_off(log.len().saturating_sub(room.scale(3)))
+            .into_iter()
+            .map(|entry| brief(entry, 320))
+            .collect(),
+        log_total,
+        abridged: false,
+    }
+}
+
+pub fn last_checkpoint(
+    sources: &Sources<'_>,
+    judge: &Judge<'_>,
+    outlook: &Outlook,
+    entry: &Entry,
+) -> Result<LastCheckpoint> {
+    let content = &entry.checkpoint().content;
+    let describe = |task: &crate::record::checkpoint::TaskEntry| {
+        let evidence = judge.of_entry(content, task)?;
+        Ok(CheckpointedTask {
+            id: task.id.clone(),
+            title: clip(&task.title, 120).into_owned(),
+            outcome: task.outcome,
+            evidence: evidence.level,
+            summary: evidence.summary,
+        })
+    };
+    let is_new = |note: &&Entry| {
+        note.created.is_some_and(|created| created.start(sources.now.time_zone()) > content.time)
+    };
+    Ok(LastCheckpoint {
+        id: entry.id().to_owned(),
+        message: markdown::gist(&content.message, 300),
+        author: content.author.clone(),
+        time: content.time,
+        tasks: content.tasks.iter().take(4).map(describe).collect::<Result<_>>()?,
+        tasks_total: content.tasks.len(),
+        tasks_added_since: outlook.tasks_added_since,
+        notes_added_since: sources.index.recent(Kind::Note, NEW_NOTES_COUNTED)?.iter().filter(is_new).count(),
+    })
+}
+
+/// Finishing what the caller has in hand comes before starting anything.
+pub fn next_step(sources: &Sources<'_>, outlook: &Outlook, active: &[ActiveTask]) -> Option<Step> {
+    let start = outlook.next_for(sources.caller).map(|candidate| Step {
+        action: "start",
+        id: candidate.task.id.clone(),
+        title: clip(&candidate.task.title, 120).into_owned(),
+        reason: candidate.reason.clone(),
+        command: format!("galpi task start {}", shell_word(&candidate.task.id)),
+        then: None,
+    });
+    let Some(task) = active.iter().find(|task| task.mine || task.assignee.is_none()) else { return start };
+    let id = shell_word(&task.id);
+    let (action, reason, command) = match (task.open_criteria.first(), task.status) {
+        (Some(criterion), _) => (
+            "continue",
+            format!("criterion {}, {}", criterion.number, clip(&criterion.text, 120)),
+            format!("galpi task tick {id} {}", criterion.number),
+        ),
+        (None, Status::Staged) => ("close", "it is staged".to_owned(), format!("galpi done {id}")),
+        (None, _) if task.criteria_total > 0 => {
+            ("close", "every criterion is ticked".to_owned(), format!("galpi done {id}"))
+        }
+        (None, _) => ("continue", String::new(), format!("galpi done {id}")),
+    };
+    Some(Step {
+        action,
+        id: task.id.clone(),
+        title: clip(&task.title, 120).into_owned(),
+        reason,
+        command,
+        then: start.map(Box::new),
+    })
+}

@@ -1,0 +1,121 @@
+//! Finding the one record that a person or an agent means by an id, a prefix, a path or a title.
+
+use crate::index::{Entry, Index, Role};
+use crate::record::checkpoint::id_of_hash;
+use crate::record::name::{fold, reference_key};
+use crate::record::text::one_line;
+use crate::record::{Kind, Ref};
+use crate::{Error, Result};
+
+const MAX_CANDIDATES: usize = 10;
+
+/// `also_paths` are other readings of `typed` as a path, such as the one from the current folder.
+pub fn find(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String]) -> Result<Entry> {
+    let mut found = candidates(index, kinds, typed, also_paths)?;
+    if found.len() > 1 {
+        return Err(ambiguous(typed, &found));
+    }
+    let Some(entry) = found.pop() else { return Err(not_found(index, kinds, typed)) };
+    // However it was named, a record whose id is another's too is not acted on.
+    if let Some(id) =
+        entry.own_id.as_ref().filter(|id| fold(id) != fold(typed.trim()) && entry.kind() != Kind::Checkpoint)
+    {
+        let holders = index.with_name(&[entry.kind()], Role::Id, &fold(id))?;
+        if holders.len() > 1 {
+            return Err(ambiguous(id, &holders));
+        }
+    }
+    Ok(entry)
+}
+
+fn candidates(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String]) -> Result<Vec<Entry>> {
+    let typed = typed.trim();
+    let name = fold(&one_line(typed));
+    if name.is_empty() {
+        return Ok(Vec::new());
+    }
+    // An id is tried first on the kind that it looks like, so that the others needn't be scanned.
+    let by_letter =
+        kinds.iter().find(|kind| name.starts_with(&format!("{}-", kind.letter().to_ascii_lowercase())));
+    let is_path = name.contains('/');
+    let likeliest = by_letter.or(kinds.first()).filter(|_| !is_path).map_or(&[][..], std::slice::from_ref);
+    let found = index.with_name(likeliest, Role::Id, &name)?;
+    if !found.is_empty() {
+        return Ok(found);
+    }
+    for path in std::iter::once(typed).chain(also_paths.iter().map(String::as_str)) {
+        if let Some(entry) = index.at_path(path)?.filter(|entry| kinds.contains(&entry.kind())) {
+            return Ok(vec![entry]);
+        }
+    }
+    let path = reference_key(typed);
+    let hash = name.trim_start_matches("c-");
+    let by_hash = (hash.len() > 12 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .then(|| fold(&id_of_hash(hash)));
+    let exact = [
+        (Role::Id, by_hash.unwrap_or_else(|| name.clone())),
+        (Role::Path, path.clone()),
+        (Role::Path, format!("{path}.md")),
+    ];
+    let loose = [Role::Title, Role::Alias]
+        .map(|role| (role, name.clone()))
+        .into_iter()
+        .chain([(Role::FileStem, fold(crate::record::name::markdown_stem(typed).unwrap_or(typed)))]);
+    for (role, name) in
+        exact.into_iter().chain(also_paths.iter().map(|path| (Role::Path, fold(path)))).chain(loose)
+    {
+        let mut found = index.with_name(kinds, role, &name)?;
+        // A checkpoint is often called after its task, and the task is what is meant.
+        if role == Role::Title && found.iter().any(|entry| entry.kind() != Kind::Checkpoint) {
+            found.retain(|entry| entry.kind() != Kind::Checkpoint);
+        }
+        if !found.is_empty() {
+            return Ok(found);
+        }
+    }
+    let mut found = index.with_name_prefix(kinds, Role::Id, &name, MAX_CANDIDATES as i64 + 1)?;
+    if found.is_empty() && name.len() >= 3 {
+        for kind in kinds {
+            found.extend(index.with_name_prefix(
+                &[*kind],
+                Role::Id,
+                &fold(&format!("{}-{name}", kind.letter())),
+                MAX_CANDIDATES as i64 + 1,
+            )?);
+        }
+    }
+    Ok(found)
+}
+
+fn ambiguous(typed: &str, found: &[Entry]) -> Error {
+    let shown: Vec<Ref> = found.iter().take(MAX_CANDIDATES).map(|entry| entry.to_ref()).collect();
+    let more = if found.len() > MAX_CANDIDATES { "\n  and more" } else { "" };
+    let lines: String = shown.iter().map(|record| format!("\n  {record}  {}", record.path)).collect();
+    let error = if found.iter().all(|entry| entry.own_id.as_deref().map(fold) == Some(fold(found[0].id()))) {
+        Error::refused("DUPLICATE_ID", format!("several files have the id {}:{lines}{more}", found[0].id()))
+            .hint("Merge the files and delete the copy, or give one of them another id.")
+    } else {
+        Error::failed("AMBIGUOUS", format!("`{typed}` could mean several records:{lines}{more}"))
+            .hint("Give the whole id or the path.")
+    };
+    error.detail("candidates", shown)
+}
+
+fn not_found(index: &Index, kinds: &[Kind], typed: &str) -> Error {
+    let wanted = if let [kind] = kinds { kind.as_str() } else { "record" };
+    let others: Vec<Kind> = Kind::ALL.into_iter().filter(|kind| !kinds.contains(kind)).collect();
+    if let Ok([other]) = candidates(index, &others, typed, &[]).as_deref() {
+        return Error::failed(
+            "WRONG_KIND",
+            format!("{} is a {}, and this needs a {wanted}", other.to_ref(), other.kind()),
+        )
+        .hint(format!("See it with `galpi show {}`.", other.shell_id()));
+    }
+    let list = if let [kind @ (Kind::Task | Kind::Note)] = kinds {
+        format!("List them with `galpi {kind} list`, or look")
+    } else {
+        "Look".to_owned()
+    };
+    Error::failed("NOT_FOUND", format!("no {wanted} has the id, path or title `{typed}`"))
+        .hint(format!("{list} for it with `galpi search`."))
+}

@@ -1,0 +1,233 @@
+//! Finding records: by name, by link and by their text.
+
+mod english;
+mod filter;
+mod freshness;
+pub mod links;
+pub mod lookup;
+mod passage;
+mod query;
+mod ranking;
+mod snippet;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use jiff::ZonedDateTime;
+use serde::Serialize;
+
+pub use filter::Filter;
+pub use freshness::{Freshness, NoteSummary};
+
+use crate::history::coverage::Coverage;
+use crate::index::{Entry, Index, Role, SearchableText};
+use crate::record::name::fold;
+use crate::record::text::one_line;
+use crate::record::{Kind, Status};
+use crate::store::Layout;
+use crate::{Error, Result};
+use freshness::successors;
+use query::Query;
+use ranking::{Ranked, Ranking};
+
+const MAX_QUERY_BYTES: usize = 16 << 10;
+/// What remains of a superseded note's score when its successor doesn't match.
+const SUPERSEDED: f32 = 0.7;
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hit {
+    pub id: String,
+    pub kind: Kind,
+    pub title: String,
+    pub path: String,
+    pub line: usize,
+    pub heading: Option<String>,
+    pub snippet: String,
+    /// The matching words, as ranges of bytes in `snippet`.
+    pub highlights: Vec<Range<usize>>,
+    pub score: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    #[serde(flatten)]
+    pub freshness: Freshness,
+    #[serde(skip)]
+    pub entry: Entry,
+}
+
+/// A word that matched nothing, and the one that was searched for in its place.
+#[derive(Debug, Clone, Serialize)]
+pub struct Correction {
+    pub typed: String,
+    pub used: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Results {
+    pub hits: Vec<Hit>,
+    pub total: usize,
+    pub corrections: Vec<Correction>,
+}
+
+struct Candidate {
+    entry: Entry,
+    ranked: Ranked,
+    superseded_by: Vec<Entry>,
+}
+
+pub fn search(
+    layout: &Arc<Layout>,
+    index: &Index,
+    now: &ZonedDateTime,
+    typed: &str,
+    filter: &Filter,
+    wanted: Range<usize>,
+) -> Result<Results> {
+    if typed.len() > MAX_QUERY_BYTES {
+        return Err(Error::usage(
+            "TOO_LARGE",
+            format!("the query is longer than the limit of {} KiB", MAX_QUERY_BYTES >> 10),
+        )
+        .hint("Search for its most telling words."));
+    }
+    let mut filter = filter.clone();
+    let query = Query::parse(typed, |key, value| filter.accept(key, value, now));
+    let kinds = filter.kinds();
+    let allowed = filter.keys(index, now)?;
+    let exact = exactly_named(index, &kinds, &query.plain_text)?;
+    let is_filtered = filter != Filter::default();
+    let ranking = index.with_text(&kinds, |text| {
+        let admits = |key: i64, kind: Kind| {
+            kinds.contains(&kind) && allowed.as_ref().is_none_or(|allowed| allowed.contains(&key))
+        };
+        Ranking::of(
+            text,
+            &query,
+            &ranking::Scope {
+                admits: &admits,
+                is_filtered,
+                exact: &exact,
+                depth: wanted.end,
+                may_correct: true,
+            },
+        )
+    })?;
+    let candidates = ordered(index, &ranking, wanted.end)?;
+    let coverage = &Coverage::new(layout, index);
+    let mut marker = snippet::Marker::new(&ranking.terms);
+    let mut corrections = ranking.corrections.clone();
+    let hit = |Candidate { entry, ranked, superseded_by }: Candidate| {
+        let snippet = marker.snippet(&SearchableText::read(layout, &entry.path), ranked.passage);
+        // The index knows only stems. People are shown a word that has that stem.
+        for word in snippet.highlights.iter().map(|span| &snippet.text[span.clone()]) {
+            let stem = crate::index::analyzer::stem(word);
+            corrections
+                .iter_mut()
+                .filter(|correction| correction.used == stem)
+                .for_each(|correction| correction.used = word.to_lowercase());
+        }
+        Ok(Hit {
+            id: entry.id().to_owned(),
+            kind: entry.kind(),
+            title: entry.title.clone(),
+            path: entry.path.clone(),
+            line: snippet.line,
+            heading: snippet.heading,
+            snippet: snippet.text,
+            highlights: snippet.highlights,
+            score: (f64::from(ranked.score) * 1000.0).round() / 1000.0,
+            status: entry.as_task().map(|task| task.status),
+            freshness: Freshness::with_successors(coverage, &entry, &superseded_by)?,
+            entry,
+        })
+    };
+    let hits = candidates.into_iter().take(wanted.end).skip(wanted.start).map(hit).collect::<Result<_>>()?;
+    Ok(Results { hits, total: ranking.total, corrections })
+}
+
+/// The notes that share much with `text`, best first, each with the share of the text's weight
+/// that it matches, from 0 to 1.
+pub fn notes_like(index: &Index, text: &str, limit: usize) -> Result<Vec<(Entry, f32)>> {
+    if index.count(Kind::Note)? == 0 {
+        return Ok(Vec::new());
+    }
+    let query = Query::of_words(&text[..text.floor_char_boundary(600)]);
+    let scope = ranking::Scope {
+        admits: &|_, kind| kind == Kind::Note,
+        is_filtered: false,
+        exact: &[],
+        depth: limit,
+        may_correct: false,
+    };
+    let ranking = index.with_text(&[Kind::Note], |text| Ranking::of(text, &query, &scope))?;
+    let current =
+        ordered(index, &ranking, limit)?.into_iter().filter(|candidate| candidate.superseded_by.is_empty());
+    Ok(current.take(limit).map(|candidate| (candidate.entry, candidate.ranked.share)).collect())
+}
+
+/// The keys of the records whose id, title or alias is the whole query.
+fn exactly_named(index: &Index, kinds: &[Kind], text: &str) -> Result<Vec<i64>> {
+    let name = fold(&one_line(text));
+    let mut keys = Vec::new();
+    for role in [Role::Id, Role::Title, Role::Alias, Role::Path] {
+        let found = index.with_name(kinds, role, &name)?;
+        // A checkpoint is often called after its task.
+        keys.extend(
+            found
+                .iter()
+                .filter(|entry| role == Role::Id || entry.kind() != Kind::Checkpoint)
+                .map(|entry| entry.key),
+        );
+    }
+    Ok(keys)
+}
+
+/// The best records in their final order: what is superseded or copied ranks below the real thing.
+fn ordered(index: &Index, ranking: &Ranking, wanted: usize) -> Result<Vec<Candidate>> {
+    let mut candidates: Vec<Candidate> = Vec::new();
+    let mut unaffected = 0;
+    for ranked in &ranking.best {
+        // Scores only go down from here, so enough that stay as they are settle the top.
+        if unaffected >= wanted
+            && candidates.last().is_some_and(|last| last.ranked.score > ranked.score)
+            && candidates.iter().all(|earlier| earlier.superseded_by.is_empty())
+        {
+            break;
+        }
+        if let Some(entry) = index.by_key(ranked.key)? {
+            let superseded_by = successors(index, &entry)?;
+            unaffected += usize::from(superseded_by.is_empty() && entry.kind() != Kind::Checkpoint);
+            candidates.push(Candidate { entry, ranked: ranked.clone(), superseded_by });
+        }
+    }
+    let places: foldhash::HashMap<String, usize> =
+        candidates.iter().map(|candidate| candidate.entry.id().to_owned()).zip(0..).collect();
+    let mut beneath: Vec<(usize, usize)> = Vec::new();
+    for (at, candidate) in candidates.iter_mut().enumerate() {
+        let copied = candidate
+            .entry
+            .as_checkpoint()
+            .into_iter()
+            .flat_map(|file| file.content.tasks.iter().map(|task| task.id.as_str()));
+        let betters = candidate
+            .superseded_by
+            .iter()
+            .map(|note| note.id())
+            .chain(copied.filter(|_| !candidate.ranked.is_exact));
+        beneath.extend(betters.filter_map(|id| Some((at, *places.get(id)?))));
+        if !candidate.superseded_by.is_empty() {
+            candidate.ranked.score *= SUPERSEDED;
+        }
+    }
+    // Again and again, since a successor may be superseded in its turn.
+    for _ in 0..beneath.len().min(32) {
+        for &(at, better) in &beneath {
+            candidates[at].ranked.score =
+                candidates[at].ranked.score.min(candidates[better].ranked.score * 0.99);
+        }
+    }
+    candidates.sort_by(|a, b| {
+        b.ranked.score.total_cmp(&a.ranked.score).then_with(|| a.entry.path.cmp(&b.entry.path))
+    });
+    Ok(candidates)
+}

@@ -1,0 +1,323 @@
+//! Scoring: BM25 over weighted fields for every match, then the best passage for the leaders.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use super::Correction;
+use super::passage::{self, Occurrence};
+use super::query::{Clause, Demand, Query, Sequence};
+use crate::index::analyzer::stem;
+use crate::index::{Field, TextReader};
+use crate::record::Kind;
+
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+/// How many leaders get their passages looked at.
+const LEADERS: usize = 24;
+/// A checkpoint repeats its tasks' text, so its matches count for less.
+const CHECKPOINT_WEIGHT: f32 = 0.5;
+const MAX_PREFIX_TERMS: usize = 512;
+
+/// What one occurrence in a field counts for, against one in a body of average length.
+fn weight(field: Field) -> f32 {
+    match field {
+        Field::Body => 1.0,
+        Field::Title => 2.0,
+        Field::Heading | Field::Property => 0.7,
+    }
+}
+
+pub struct Scope<'a> {
+    pub admits: &'a dyn Fn(i64, Kind) -> bool,
+    /// With filters, a query without words lists what passes them.
+    pub is_filtered: bool,
+    /// The records that the query names exactly. They come first.
+    pub exact: &'a [i64],
+    /// How many results are wanted.
+    pub depth: usize,
+    pub may_correct: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Ranked {
+    pub key: i64,
+    pub score: f32,
+    /// How much of the query's weight the record matches, from 0 to 1.
+    pub share: f32,
+    pub is_exact: bool,
+    /// The position, in the body, of the heart of the best passage.
+    pub passage: Option<u32>,
+    document: u32,
+    kind_weight: f32,
+}
+
+pub struct Ranking {
+    pub best: Vec<Ranked>,
+    pub total: usize,
+    /// The terms to highlight.
+    pub terms: BTreeSet<String>,
+    pub corrections: Vec<Correction>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    score: f32,
+    matched_weight: f32,
+    required: u8,
+    is_hit: bool,
+    is_forbidden: bool,
+}
+
+struct Scorer<'a> {
+    text: &'a TextReader,
+    average_length: f32,
+    /// The weighted frequency of the clause at hand, and the documents in which it isn't zero.
+    frequencies: Vec<f32>,
+    touched: Vec<u32>,
+}
+
+impl Ranking {
+    pub fn of(text: &TextReader, query: &Query, scope: &Scope<'_>) -> io::Result<Self> {
+        let mut scorer = Scorer {
+            text,
+            average_length: text.average_body_length(),
+            frequencies: vec![0.0; text.document_limit()],
+            touched: Vec::new(),
+        };
+        let mut tallies = vec![Tally::default(); text.document_limit()];
+        let (mut weighted, mut corrections) = (Vec::new(), Vec::new());
+        let mut query_weight = 0.0;
+        for mut clause in query.clauses.iter().cloned() {
+            expand_prefix(text, &mut clause)?;
+            scorer.gather(&clause)?;
+            if scorer.touched.is_empty()
+                && scope.may_correct
+                && let Some(typed) = clause.word.clone()
+                && let Some(used) = nearest_term(text, &typed)?
+            {
+                clause.add_spelling(used.clone());
+                corrections.push(Correction { typed, used });
+                scorer.gather(&clause)?;
+            }
+            let idf = scorer.add_to(&mut tallies, clause.demand);
+            query_weight += if clause.demand == Demand::Any { idf } else { 0.0 };
+            weighted.extend((clause.demand != Demand::Forbidden).then_some((clause, idf)));
+        }
+
+        let required = weighted.iter().filter(|(clause, _)| clause.demand == Demand::Required).count();
+        let lists_all = weighted.is_empty() && (scope.is_filtered || !query.clauses.is_empty());
+        let mut best = Vec::new();
+        for (tally, document) in tallies.iter().zip(0..) {
+            let is_match =
+                (tally.is_hit || lists_all) && usize::from(tally.required) == required && !tally.is_forbidden;
+            // An exact title may hold no word at all, or one that reads as an operator.
+            if (!is_match && scope.exact.is_empty()) || !text.is_alive(document) {
+                continue;
+            }
+            let (key, kind) = text.record_of(document);
+            let is_exact = scope.exact.contains(&key);
+            if (is_match || is_exact) && (scope.admits)(key, kind) {
+                let kind_weight = if kind == Kind::Checkpoint { CHECKPOINT_WEIGHT } else { 1.0 };
+                let share = tally.matched_weight / query_weight.max(f32::MIN_POSITIVE);
+                best.push(Ranked {
+                    key,
+                    score: tally.score * kind_weight,
+                    share,
+                    is_exact,
+                    passage: None,
+                    document,
+                    kind_weight,
+                });
+            }
+        }
+        let total = best.len();
+        let by_score = |a: &Ranked, b: &Ranked| {
+            b.is_exact.cmp(&a.is_exact).then(b.score.total_cmp(&a.score)).then(a.key.cmp(&b.key))
+        };
+        let leaders = scope.depth.saturating_mul(2).max(LEADERS);
+        if total > leaders {
+            best.select_nth_unstable_by(leaders, by_score);
+            best.truncate(leaders);
+        }
+        add_passages(text, &weighted, &mut best)?;
+        let top = best.iter().map(|ranked| ranked.score).fold(1.0, f32::max);
+        best.iter_mut().filter(|ranked| ranked.is_exact).for_each(|ranked| ranked.score += top);
+        best.sort_unstable_by(by_score);
+
+        let shown = weighted.into_iter().filter(|(clause, _)| clause.demand != Demand::Bonus);
+        let terms = shown.flat_map(|(clause, _)| clause.spellings).flatten().map(|(_, term)| term).collect();
+        Ok(Self { best, total, terms, corrections })
+    }
+}
+
+impl Scorer<'_> {
+    fn gather(&mut self, clause: &Clause) -> io::Result<()> {
+        let Self { text, average_length, frequencies, touched } = self;
+        for (sequence, field) in
+            clause.spellings.iter().flat_map(|sequence| Field::ALL.map(|field| (sequence, field)))
+        {
+            let mut add = |document: u32, frequency: u32| {
+                let length = if field == Field::Body {
+                    1.0 - B + B * text.body_length(document) as f32 / *average_length
+                } else {
+                    1.0
+                };
+                let sum = &mut frequencies[document as usize];
+                if *sum == 0.0 {
+                    touched.push(document);
+                }
+                *sum += weight(field) * frequency as f32 / length;
+            };
+            if let [(_, term)] = &sequence[..] {
+                text.frequencies(field, term, add)?;
+            } else {
+                let documents = holding_all(text, field, sequence)?;
+                let starts = starts_of(text, field, sequence, &documents)?;
+                documents
+                    .iter()
+                    .zip(starts)
+                    .filter(|(_, starts)| !starts.is_empty())
+                    .for_each(|(document, starts)| add(*document, starts.len() as u32));
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves what was gathered into the tallies, and gives the clause's weight.
+    fn add_to(&mut self, tallies: &mut [Tally], demand: Demand) -> f32 {
+        let (all, holding) = (self.text.document_count() as f32, self.touched.len() as f32);
+        // A word that no record holds weighs as much as the rarest that one does.
+        let idf = (1.0 + (all - holding.max(1.0) + 0.5) / (holding.max(1.0) + 0.5)).ln();
+        for document in self.touched.drain(..) {
+            let frequency = std::mem::take(&mut self.frequencies[document as usize]);
+            let tally = &mut tallies[document as usize];
+            tally.score += idf * frequency * (K1 + 1.0) / (frequency + K1);
+            tally.matched_weight += if demand == Demand::Any { idf } else { 0.0 };
+            tally.required += u8::from(demand == Demand::Required);
+            tally.is_hit |= demand != Demand::Bonus;
+            tally.is_forbidden |= demand == Demand::Forbidden;
+        }
+        idf
+    }
+}
+
+/// The documents that hold every term of `sequence`, wherever.
+fn holding_all(text: &TextReader, field: Field, sequence: &Sequence) -> io::Result<Vec<u32>> {
+    let mut common: Option<Vec<u32>> = None;
+    for (_, term) in sequence {
+        let mut kept = Vec::new();
+        text.frequencies(field, term, |document, _| {
+            kept.extend(
+                common
+                    .as_ref()
+                    .is_none_or(|common| common.binary_search(&document).is_ok())
+                    .then_some(document),
+            )
+        })?;
+        if common.insert(kept).is_empty() {
+            break;
+        }
+    }
+    Ok(common.unwrap_or_default())
+}
+
+/// For each of the sorted `documents`, the positions at which `sequence` starts.
+fn starts_of(
+    text: &TextReader,
+    field: Field,
+    sequence: &Sequence,
+    documents: &[u32],
+) -> io::Result<Vec<Vec<u32>>> {
+    let mut starts: Vec<Vec<u32>> = vec![Vec::new(); documents.len()];
+    for (step, (distance, term)) in sequence.iter().enumerate() {
+        let mut next = vec![Vec::new(); documents.len()];
+        text.positions(field, term, documents, |at, positions| {
+            let here = positions.iter().filter_map(|position| position.checked_sub(*distance));
+            next[at] = here.filter(|start| step == 0 || starts[at].binary_search(start).is_ok()).collect();
+        })?;
+        starts = next;
+    }
+    Ok(starts)
+}
+
+fn add_passages(text: &TextReader, clauses: &[(Clause, f32)], leaders: &mut [Ranked]) -> io::Result<()> {
+    leaders.sort_unstable_by_key(|ranked| ranked.document);
+    let documents: Vec<u32> = leaders.iter().map(|ranked| ranked.document).collect();
+    let mut occurrences: Vec<Vec<Occurrence>> = vec![Vec::new(); leaders.len()];
+    for (number, (clause, _)) in clauses.iter().enumerate() {
+        for sequence in &clause.spellings {
+            for (found, starts) in
+                occurrences.iter_mut().zip(starts_of(text, Field::Body, sequence, &documents)?)
+            {
+                found.extend(starts.into_iter().map(|position| Occurrence { position, clause: number }));
+            }
+        }
+    }
+    for (ranked, mut found) in leaders.iter_mut().zip(occurrences) {
+        found.sort_unstable();
+        if let Some(best) = passage::best(&found, clauses) {
+            ranked.score += best.score * ranked.kind_weight;
+            ranked.passage = Some(best.heart);
+        }
+    }
+    Ok(())
+}
+
+/// Adds the terms that a `prefix*` stands for: the commonest, where there are very many.
+fn expand_prefix(text: &TextReader, clause: &mut Clause) -> io::Result<()> {
+    let Some(prefix) = &clause.prefix else { return Ok(()) };
+    let mut counts: foldhash::HashMap<String, u32> = foldhash::HashMap::default();
+    text.terms_from(prefix, |term, documents| *counts.entry(term.to_owned()).or_default() += documents)?;
+    let mut terms: Vec<(String, u32)> = counts.into_iter().collect();
+    terms.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+    terms.into_iter().take(MAX_PREFIX_TERMS).for_each(|(term, _)| clause.add_spelling(term));
+    Ok(())
+}
+
+/// The term that a misspelt word most likely meant: the nearest, then the commonest. People
+/// seldom get the first letter wrong, except by swapping it with the second.
+fn nearest_term(text: &TextReader, word: &str) -> io::Result<Option<String>> {
+    let allowed = if word.len() < 8 { 1 } else { 2 };
+    let stemmed = stem(word);
+    // A slip can keep the stemmer from seeing an ending, so the word is also tried without one.
+    let unsuffixed = super::english::ENDINGS
+        .iter()
+        .flat_map(|ending| [*ending, ending.trim_end_matches('s')])
+        .filter_map(|ending| {
+            let cut = word.len().checked_sub(ending.len()).filter(|cut| *cut >= 4 && ending.len() >= 4)?;
+            [cut, cut + 1]
+                .into_iter()
+                .find(|cut| strsim::osa_distance(&word[*cut..], ending) == 1)
+                .map(|cut| stem(&format!("{}{ending}", &word[..cut])))
+        });
+    let repaired: Vec<String> = unsuffixed.collect();
+    let mut near: Vec<(usize, std::cmp::Reverse<u32>, String)> = Vec::new();
+    for start in [word[..1].to_owned(), format!("{}{}", &word[1..2], &word[..1])] {
+        text.terms_from(&start, |term, documents| {
+            let distances = [word, &stemmed]
+                .into_iter()
+                .filter(|form| form.len().abs_diff(term.len()) <= allowed)
+                .map(|form| strsim::osa_distance(form, term));
+            let distance = distances.chain(repaired.iter().any(|form| form == term).then_some(1)).min();
+            if let Some(distance) = distance.filter(|distance| {
+                *distance <= allowed
+                    && term.len() > 2 * distance + 1
+                    && term.bytes().all(|byte| byte.is_ascii_lowercase())
+            }) {
+                near.push((distance, std::cmp::Reverse(documents), term.to_owned()));
+            }
+        })?;
+    }
+    near.sort_unstable();
+    for (.., term) in near {
+        // The dictionary keeps the terms of deleted documents until their segment is merged.
+        let mut is_in_use = false;
+        Field::ALL
+            .into_iter()
+            .try_for_each(|field| text.frequencies(field, &term, |_, _| is_in_use = true))?;
+        if is_in_use {
+            return Ok(Some(term));
+        }
+    }
+    Ok(None)
+}

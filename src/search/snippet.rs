@@ -1,0 +1,96 @@
+//! Showing where a record matched: the line, its heading, and the words around the match.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crate::index::SearchableText;
+use crate::index::analyzer::{Analyzer, units};
+use crate::record::markdown::headings;
+use crate::record::text::{line_at, one_line};
+
+const CHARACTERS_BEFORE: usize = 70;
+const CHARACTERS_IN_ALL: usize = 200;
+
+pub struct Snippet {
+    pub line: usize,
+    pub heading: Option<String>,
+    pub text: String,
+    pub highlights: Vec<Range<usize>>,
+}
+
+pub struct Marker<'a> {
+    terms: &'a BTreeSet<String>,
+    analyzer: Analyzer,
+}
+
+impl<'a> Marker<'a> {
+    pub fn new(terms: &'a BTreeSet<String>) -> Self {
+        Self { terms, analyzer: Analyzer::default() }
+    }
+
+    /// `position` is that of a word in the body. Without one, the match is in the front matter or
+    /// in the file's name.
+    pub fn snippet(&mut self, text: &SearchableText, position: Option<u32>) -> Snippet {
+        let content = &text.content;
+        let in_body = position
+            .and_then(|position| units(text.body()).nth(position as usize))
+            .map(|unit| text.body_start + unit.span.start);
+        let offset = in_body
+            .or_else(|| self.matches(&content[..text.body_start]).first().map(|span| span.start))
+            .unwrap_or_else(|| content.len() - text.body().trim_start().len());
+        let heading = in_body.and_then(|offset| {
+            headings(text.body()).take_while(|heading| text.body_start + heading.start <= offset).last()
+        });
+        let shown = excerpt(content, offset, in_body.is_some());
+        Snippet {
+            line: line_at(content, offset.min(content.trim_end().len())),
+            heading: heading.map(|heading| heading.text()),
+            highlights: self.matches(&shown),
+            text: shown,
+        }
+    }
+
+    /// The places in `text` of the query's terms, joined where they touch.
+    fn matches(&mut self, text: &str) -> Vec<Range<usize>> {
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        for unit in units(text) {
+            self.analyzer.terms(text, &unit, |term, _, span| match spans.last_mut() {
+                _ if !self.terms.contains(term) => {}
+                Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+                _ => spans.push(span),
+            });
+        }
+        spans
+    }
+}
+
+/// The words around `offset`, from its line on. With `may_run_on`, to the end of the paragraph.
+fn excerpt(content: &str, offset: usize, may_run_on: bool) -> String {
+    let line_start = content[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let reach = content[line_start..offset]
+        .char_indices()
+        .rev()
+        .nth(CHARACTERS_BEFORE)
+        .map(|(at, _)| line_start + at);
+    let start = reach
+        .map_or(line_start, |from| content[from..offset].find(' ').map_or(from, |space| from + space + 1));
+    let limit =
+        content[start..].char_indices().nth(CHARACTERS_IN_ALL).map_or(content.len(), |(at, _)| start + at);
+    let (end, is_cut) = match content[offset..limit].find(if may_run_on { "\n\n" } else { "\n" }) {
+        Some(stop) => (offset + stop, false),
+        None if limit == content.len() => (limit, false),
+        None => (
+            content[offset..limit]
+                .rfind([' ', '\n'])
+                .filter(|at| limit - offset - at < 24)
+                .map_or(limit, |at| offset + at),
+            true,
+        ),
+    };
+    format!(
+        "{}{}{}",
+        if start > line_start { "…" } else { "" },
+        one_line(&content[start..end]),
+        if is_cut { "…" } else { "" }
+    )
+}

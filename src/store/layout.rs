@@ -1,0 +1,220 @@
+//! Where a workspace is, and which of its paths hold which kind of record.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use globset::GlobSet;
+
+use super::settings::{CachePlace, invalid_settings};
+use super::trust::Trust;
+use super::{Environment, Settings, patterns, platform};
+use crate::record::Kind;
+use crate::record::digest::digest;
+use crate::record::name::{composed, is_within, join_path, markdown_stem};
+use crate::{Error, Result};
+
+pub const SETTINGS_FILE: &str = "galpi.toml";
+pub const MAX_FILE_BYTES: u64 = 32 << 20;
+const CACHE_FOLDER: &str = ".galpi";
+
+#[derive(Debug)]
+pub struct Layout {
+    /// The folder of `galpi.toml`, with symlinks resolved.
+    pub root: PathBuf,
+    pub settings: Settings,
+    pub trust: Trust,
+    /// Where the index may live, in order of preference.
+    pub cache_folders: Vec<PathBuf>,
+    /// The folders of each kind, in the order of [`Kind::ALL`]. New records go in the first.
+    homes: [String; 4],
+    note_folders: Vec<String>,
+    excluded: Option<GlobSet>,
+}
+
+impl Layout {
+    /// The workspace that holds `start`.
+    pub fn discover(start: &Path, environment: &Environment) -> Result<Self> {
+        let start = platform::resolve(start)
+            .map_err(|cause| Error::io(format_args!("open {}", start.display()), &cause))?;
+        let root =
+            start.ancestors().find(|folder| folder.join(SETTINGS_FILE).is_file()).ok_or_else(|| {
+                Error::failed(
+                    "NO_WORKSPACE",
+                    format!("there is no {SETTINGS_FILE} in {} or above it", start.display()),
+                )
+                .hint("Run `galpi init` to start a workspace here, or name one with `-C DIR`.")
+            })?;
+        let bytes = read_file(&root.join(SETTINGS_FILE))
+            .map_err(|cause| Error::io(format_args!("read {SETTINGS_FILE}"), &cause))?;
+        Self::new(root.to_owned(), Settings::parse(&bytes)?, environment)
+    }
+
+    pub fn new(root: PathBuf, settings: Settings, environment: &Environment) -> Result<Self> {
+        let tidy = |folder: &str| {
+            let folder = Path::new(folder).strip_prefix(&root).ok().and_then(Path::to_str).unwrap_or(folder);
+            join_path("", &folder.replace('\\', "/"))
+        };
+        let homes = Kind::ALL.map(|kind| join_path(&tidy(&settings.store), kind.folder()));
+        let mut folders: Vec<String> = settings.notes.include.iter().map(|folder| tidy(folder)).collect();
+        folders.push(homes[Kind::Note as usize].clone());
+        folders.sort();
+        folders.dedup();
+        let is_covered = |folder: &String| {
+            folders.iter().any(|outer| outer != folder && below(folder, outer).is_some_and(is_visible))
+        };
+        let note_folders = folders.iter().filter(|folder| !is_covered(folder)).cloned().collect();
+        let excluded = (!settings.notes.exclude.is_empty())
+            .then(|| patterns::glob_set(&settings.notes.exclude))
+            .transpose();
+        let excluded = excluded.map_err(|error| invalid_settings(1, &format!("notes.exclude: {error}")))?;
+
+        let key = digest(root.as_os_str().as_encoded_bytes());
+        let in_user_cache =
+            environment.xdg_folder("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("galpi").join(&key));
+        let preferred = match (environment.get("GALPI_CACHE"), settings.cache) {
+            (Some(folder), _) => Some(root.join(folder).join(format!("{CACHE_FOLDER}-{key}"))),
+            (None, CachePlace::Workspace) => {
+                Some(root.join(CACHE_FOLDER)).filter(|folder| !folder.is_symlink())
+            }
+            (None, CachePlace::User) => None,
+        };
+        let cache_folders = preferred.into_iter().chain(in_user_cache).collect();
+        Ok(Self {
+            trust: Trust::load(&key, environment),
+            root,
+            settings,
+            cache_folders,
+            homes,
+            note_folders,
+            excluded,
+        })
+    }
+
+    /// The folder in which new records of `kind` are made.
+    pub fn home(&self, kind: Kind) -> &str {
+        &self.homes[kind as usize]
+    }
+
+    /// The folders in which records of `kind` are looked for. None lies inside another.
+    pub fn folders(&self, kind: Kind) -> &[String] {
+        if kind == Kind::Note { &self.note_folders } else { std::slice::from_ref(&self.homes[kind as usize]) }
+    }
+
+    /// The kind of record that belongs at or below `path`, and the rest of the path from its folder.
+    pub fn classify<'a>(&self, path: &'a str) -> Option<(Kind, &'a str)> {
+        let place = |kind: Kind| {
+            self.folders(kind)
+                .iter()
+                .filter_map(|folder| below(path, folder))
+                .find(|rest| is_visible(rest))
+                .map(|rest| (kind, rest))
+        };
+        let is_excluded =
+            || self.excluded.as_ref().is_some_and(|excluded| excluded.is_match(&*composed(path)));
+        [Kind::Task, Kind::Checkpoint, Kind::Message]
+            .into_iter()
+            .find_map(place)
+            .or_else(|| place(Kind::Note).filter(|_| !is_excluded()))
+    }
+
+    pub fn kind_at(&self, path: &str) -> Option<Kind> {
+        self.classify(path).map(|(kind, _)| kind)
+    }
+
+    /// Whether `path` holds tasks, checkpoints or messages, which change as work is recorded.
+    pub fn is_bookkeeping(&self, path: &str) -> bool {
+        [Kind::Task, Kind::Checkpoint, Kind::Message].iter().any(|kind| is_within(path, self.home(*kind)))
+    }
+
+    pub fn absolute(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
+    /// `path` from the workspace's folder, if it lies within it.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        path.strip_prefix(&self.root).ok()?.to_str().map(|path| path.replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    /// Whether galpi may read and write at `resolved`, a path without symlinks.
+    pub fn permits(&self, resolved: &Path) -> bool {
+        let in_workspace =
+            resolved.strip_prefix(&self.root).is_ok_and(|rest| !rest.iter().any(|part| part == ".git"));
+        in_workspace || self.trust.paths.iter().any(|trusted| resolved.starts_with(trusted))
+    }
+
+    /// Where `path` really leads, whether or not its last parts exist yet. Refuses a place that
+    /// isn't permitted.
+    pub fn confine(&self, path: &str) -> Result<PathBuf> {
+        let resolved = resolve_partly(&self.absolute(path));
+        if self.permits(&resolved) {
+            return Ok(resolved);
+        }
+        Err(Error::refused(
+            "UNTRUSTED_PATH",
+            format!("{path} leads outside the workspace, to {}", resolved.display()),
+        )
+        .hint("If that is intended, a person can allow it with `galpi trust`."))
+    }
+
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        read_file(&self.absolute(path)).map_err(|cause| Error::io(format_args!("read {path}"), &cause))
+    }
+
+    /// Identifies everything, the files aside, that decides what the index holds.
+    pub fn scope(&self) -> String {
+        let inode = walkdir::metadata(&self.root)
+            .map(|metadata| platform::identity(&metadata).inode)
+            .unwrap_or_default();
+        digest(format!(
+            "{:?}",
+            (
+                &self.root,
+                inode,
+                &self.homes,
+                &self.note_folders,
+                &self.settings.notes.exclude,
+                &self.trust.paths
+            )
+        ))
+    }
+
+    /// Whether a file's name is that of a record, and not of an editor's backup or lock.
+    pub fn is_record_name(path: &str) -> bool {
+        markdown_stem(path).is_some() && !crate::record::name::split_path(path).1.starts_with("~$")
+    }
+}
+
+fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    is_within(path, folder).then(|| path[folder.len()..].trim_start_matches('/'))
+}
+
+fn is_visible(path: &str) -> bool {
+    !path.split('/').any(|part| part.starts_with('.') || part == "node_modules")
+}
+
+fn resolve_partly(path: &Path) -> PathBuf {
+    platform::resolve(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve_partly(parent).join(name),
+        (Some(parent), None) => resolve_partly(parent).parent().map(Path::to_owned).unwrap_or_default(),
+        _ => path.to_owned(),
+    })
+}
+
+/// A regular file's bytes. Refuses one past the size limit before reading it.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file: File = platform::without_blocking(fs::OpenOptions::new().read(true)).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it isn't a regular file"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+        ));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,17 @@
+//! Files: finding the workspace, its settings, locks, durable writes, git and child processes.
+
+mod environment;
+pub mod git;
+mod layout;
+pub mod patterns;
+pub mod platform;
+pub mod settings;
+mod stamp;
+pub mod trust;
+mod writer;
+
+pub use environment::Environment;
+pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, read_file};
+pub use settings::Settings;
+pub use stamp::{Stamp, Stat};
+pub use writer::{Step, StepHook, Writer};

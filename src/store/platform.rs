@@ -1,0 +1,189 @@
+//! Everything that differs between Linux, other Unix systems and Windows.
+
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use process_wrap::std::CommandWrap;
+
+pub use system::*;
+
+/// A file's times, in nanoseconds since 1970, and its inode.
+pub struct Identity {
+    pub modified: i64,
+    pub changed: i64,
+    pub inode: u64,
+    pub is_hard_linked: bool,
+}
+
+/// `path` as an absolute path without symlinks.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+#[cfg(unix)]
+mod system {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
+    use std::os::unix::process::ExitStatusExt;
+
+    use walkdir::os::unix::MetadataExt as _;
+
+    use super::*;
+
+    pub const DEFAULT_EDITOR: &str = "vi";
+
+    pub fn identity(metadata: &walkdir::Metadata) -> Identity {
+        let nanoseconds = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
+        Identity {
+            modified: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
+            changed: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
+            inode: metadata.ino(),
+            is_hard_linked: metadata.is_file() && metadata.nlink() > 1,
+        }
+    }
+
+    /// Opening a FIFO would otherwise wait for its writer.
+    pub fn without_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
+        options.custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32)
+    }
+
+    /// What to lock for a workspace: its folder, which no clean-up deletes and no editor replaces.
+    pub fn open_workspace_lock(root: &Path) -> io::Result<File> {
+        File::open(root)
+    }
+
+    pub fn sync_folder(folder: &Path) -> io::Result<()> {
+        File::open(folder)?.sync_all()
+    }
+
+    /// Creates a folder, and those above it, for this user alone.
+    pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
+    }
+
+    /// Gives `file` the owner, where allowed, and the mode of the file that it will replace.
+    pub fn copy_access(from: &fs::Metadata, file: &File) -> io::Result<()> {
+        let _ = fchown(file, Some(from.uid()), Some(from.gid()));
+        file.set_permissions(from.permissions())
+    }
+
+    pub fn shell(command_line: &str) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.arg("-c").arg(command_line);
+        command
+    }
+
+    /// `editor` may have arguments, as in `code --wait`. The path is never read by the shell.
+    pub fn editor(editor: &str, file: &Path) -> Command {
+        let mut command = shell(&format!("{editor} \"$1\""));
+        command.arg(editor).arg(file);
+        command
+    }
+
+    /// Makes the command's descendants one group, to be killed together.
+    pub fn in_own_group(command: Command) -> CommandWrap {
+        let mut command = CommandWrap::from(command);
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        command
+    }
+
+    /// As a shell reports it: 128 plus the number of the signal that ended the process.
+    pub fn exit_code(status: ExitStatus) -> i32 {
+        status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use std::os::windows::process::CommandExt;
+    use std::time::UNIX_EPOCH;
+
+    use super::*;
+
+    pub const DEFAULT_EDITOR: &str = "notepad";
+
+    pub fn identity(metadata: &walkdir::Metadata) -> Identity {
+        let since = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let modified = since.map_or(0, |since| since.as_nanos() as i64);
+        Identity { modified, changed: modified, inode: 0, is_hard_linked: false }
+    }
+
+    pub fn without_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
+        options
+    }
+
+    /// A folder can't be locked here, and a locked file can't be read, so the lock has its own file.
+    pub fn open_workspace_lock(root: &Path) -> io::Result<File> {
+        let name =
+            format!("galpi-{}.lock", crate::record::digest::digest(root.as_os_str().as_encoded_bytes()));
+        OpenOptions::new().create(true).truncate(false).write(true).open(std::env::temp_dir().join(name))
+    }
+
+    /// NTFS journals a rename, and a folder can't be flushed.
+    pub fn sync_folder(_: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)
+    }
+
+    pub fn copy_access(from: &fs::Metadata, file: &File) -> io::Result<()> {
+        file.set_permissions(from.permissions())
+    }
+
+    pub fn shell(command_line: &str) -> Command {
+        let mut command = Command::new("cmd");
+        command.arg("/C").raw_arg(command_line);
+        command
+    }
+
+    pub fn editor(editor: &str, file: &Path) -> Command {
+        let mut command = shell(&format!("{editor} \"%GALPI_EDITED%\""));
+        command.env("GALPI_EDITED", file);
+        command
+    }
+
+    pub fn in_own_group(command: Command) -> CommandWrap {
+        let mut command = CommandWrap::from(command);
+        command.wrap(process_wrap::std::JobObject);
+        command
+    }
+
+    pub fn exit_code(status: ExitStatus) -> i32 {
+        status.code().unwrap_or(1)
+    }
+}
+
+/// Swaps two files in one step. Fails with `Unsupported` where the system can't.
+pub fn exchange(a: &Path, b: &Path) -> io::Result<()> {
+    rename_specially(a, b, true)
+}
+
+/// Renames `from`, and fails with `AlreadyExists` rather than replace `to`.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    match rename_specially(from, to, false) {
+        Err(error) if error.kind() == io::ErrorKind::Unsupported => match to.symlink_metadata() {
+            Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+            Err(_) => fs::rename(from, to),
+        },
+        result => result,
+    }
+}
+
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+fn rename_specially(from: &Path, to: &Path, swap: bool) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    use rustix::io::Errno;
+    match renameat_with(CWD, from, CWD, to, if swap { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE })
+    {
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Err(io::ErrorKind::Unsupported.into()),
+        result => Ok(result?),
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+fn rename_specially(_: &Path, _: &Path, _: bool) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

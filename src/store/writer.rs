@@ -1,0 +1,194 @@
+//! The only way in which a record is written: under the workspace's lock, atomically and durably.
+//!
+//! A draft is written and synced, moved into place in one step, and then its folder is synced.
+//! A crash at any point leaves the whole old file or the whole new one.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Layout, MAX_FILE_BYTES, platform, read_file};
+use crate::{Error, Result};
+
+/// One name is enough, since the lock admits one writer; a crash leaves at most this file behind.
+const DRAFT_NAME: &str = ".galpi-draft";
+
+/// One change to the file system, announced just before it is made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    CreateFolder,
+    WriteDraft,
+    SyncDraft,
+    Publish,
+    SyncFolder,
+}
+
+/// Lets a test watch each step, act between two of them, or fail one.
+pub type StepHook = Arc<dyn Fn(Step, &Path) -> io::Result<()> + Send + Sync>;
+
+pub struct Writer<'a> {
+    layout: &'a Layout,
+    /// A folder that git ignores, for drafts.
+    scratch: Option<PathBuf>,
+    hook: Option<StepHook>,
+    _lock: File,
+}
+
+impl<'a> Writer<'a> {
+    /// Waits for the workspace's lock, which is held until the writer is dropped.
+    pub fn lock(layout: &'a Layout, scratch: Option<PathBuf>, hook: Option<StepHook>) -> Result<Self> {
+        let lock = platform::open_workspace_lock(&layout.root).and_then(|file| file.lock().map(|()| file));
+        Ok(Self {
+            layout,
+            scratch,
+            hook,
+            _lock: lock.map_err(|cause| Error::io("lock the workspace", &cause))?,
+        })
+    }
+
+    /// Makes a new file. `false` means that one exists, and it is left alone.
+    pub fn create(&self, path: &str, bytes: &[u8]) -> Result<bool> {
+        check_size(path, bytes)?;
+        let target = self.layout.confine(path)?;
+        let created = self.create_folder(parent(&target)).and_then(|()| {
+            self.with_draft(&target, bytes, None, |draft| match platform::rename_new(draft, &target) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+                result => result.and_then(|()| self.sync_folder(parent(&target))).map(|()| true),
+            })
+        });
+        created.map_err(|cause| Error::io(format_args!("write {path}"), &cause))
+    }
+
+    /// Replaces a file that holds `old`. `false` means that it held something else, because an
+    /// editor saved it meanwhile; that save is kept. A symlink stays, and its target is replaced.
+    pub fn replace(&self, path: &str, old: &[u8], new: &[u8]) -> Result<bool> {
+        check_size(path, new)?;
+        let target = self.layout.confine(path)?;
+        let replaced = fs::metadata(&target).and_then(|access| {
+            self.with_draft(&target, new, Some(&access), |draft| self.swap(draft, &target, old, new))
+        });
+        match replaced {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            result => result.map_err(|cause| Error::io(format_args!("write {path}"), &cause)),
+        }
+    }
+
+    /// Moves a file. `false` means that `to` exists, and nothing is changed.
+    pub fn rename(&self, from: &str, to: &str) -> Result<bool> {
+        let (source, target) = (self.layout.absolute(from), self.layout.confine(to)?);
+        let moved = self.create_folder(parent(&target)).and_then(|()| {
+            self.announce(Step::Publish, &target)?;
+            platform::rename_new(&source, &target)?;
+            self.sync_folder(parent(&target))?;
+            self.sync_folder(parent(&source))
+        });
+        match moved {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            result => {
+                result.map(|()| true).map_err(|cause| Error::io(format_args!("move {from} to {to}"), &cause))
+            }
+        }
+    }
+
+    fn swap(&self, draft: &Path, target: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
+        let holds = |path: &Path, bytes: &[u8]| read_file(path).is_ok_and(|found| found == bytes);
+        if !holds(target, old) {
+            return Ok(false);
+        }
+        match platform::exchange(draft, target) {
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                return fs::rename(draft, target)
+                    .and_then(|()| self.sync_folder(parent(target)))
+                    .map(|()| true);
+            }
+            result => result?,
+        }
+        // The draft's name now holds what was replaced. It is compared again after the sync, by
+        // when an editor that had the file open has finished writing.
+        let synced = if holds(draft, old) { self.sync_folder(parent(target)) } else { Ok(()) };
+        if synced.is_ok() && holds(draft, old) {
+            return Ok(true);
+        }
+        platform::exchange(draft, target)?;
+        if !holds(draft, new) {
+            // The editor saved once more in between, and its latest save wins.
+            platform::exchange(draft, target)?;
+        }
+        synced.and_then(|()| self.sync_folder(parent(target))).map(|()| false)
+    }
+
+    /// Runs `publish` on a synced draft. Beside the target is the place of last resort, for when
+    /// the scratch folder is gone or on another file system.
+    fn with_draft(
+        &self,
+        target: &Path,
+        bytes: &[u8],
+        access: Option<&fs::Metadata>,
+        publish: impl Fn(&Path) -> io::Result<bool>,
+    ) -> io::Result<bool> {
+        let attempt = |folder: &Path| {
+            let draft = folder.join(DRAFT_NAME);
+            let result = self
+                .write_draft(&draft, bytes, access)
+                .and_then(|()| self.announce(Step::Publish, target))
+                .and_then(|()| publish(&draft));
+            let _ = fs::remove_file(&draft);
+            result
+        };
+        match self.scratch.as_deref().map(attempt) {
+            Some(Err(error)) if matches!(error.kind(), ErrorKind::CrossesDevices | ErrorKind::NotFound) => {
+                attempt(parent(target))
+            }
+            Some(result) => result,
+            None => attempt(parent(target)),
+        }
+    }
+
+    fn write_draft(&self, draft: &Path, bytes: &[u8], access: Option<&fs::Metadata>) -> io::Result<()> {
+        self.announce(Step::WriteDraft, draft)?;
+        let _ = fs::remove_file(draft);
+        let mut file = File::create_new(draft)?;
+        access.map_or(Ok(()), |access| platform::copy_access(access, &file))?;
+        file.write_all(bytes)?;
+        self.announce(Step::SyncDraft, draft)?;
+        file.sync_all()
+    }
+
+    fn create_folder(&self, folder: &Path) -> io::Result<()> {
+        if folder.is_dir() {
+            return Ok(());
+        }
+        self.create_folder(parent(folder))?;
+        self.announce(Step::CreateFolder, folder)?;
+        fs::create_dir(folder).map_err(|error| {
+            if error.kind() == ErrorKind::AlreadyExists { ErrorKind::NotADirectory.into() } else { error }
+        })?;
+        self.sync_folder(parent(folder))
+    }
+
+    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+        self.announce(Step::SyncFolder, folder)?;
+        platform::sync_folder(folder)
+    }
+
+    fn announce(&self, step: Step, path: &Path) -> io::Result<()> {
+        self.hook.as_ref().map_or(Ok(()), |hook| hook(step, path))
+    }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// A file that couldn't be read back is never written.
+fn check_size(path: &str, bytes: &[u8]) -> Result<()> {
+    if bytes.len() as u64 <= MAX_FILE_BYTES {
+        return Ok(());
+    }
+    Err(Error::refused(
+        "TOO_LARGE",
+        format!("{path} would be larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+    )
+    .hint("Split it into several records."))
+}

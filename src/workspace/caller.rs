@@ -1,0 +1,82 @@
+//! Who is calling: a person or an agent, and by what name.
+
+use std::path::PathBuf;
+
+use super::Workspace;
+use crate::record::Actor;
+use crate::store::git::{self, Repository};
+use crate::store::{Environment, Stamp};
+
+/// Variables that agent clients set for the commands that they run.
+const CLIENTS: [(&str, &str); 6] = [
+    ("CLAUDECODE", "claude"),
+    ("CODEX_THREAD_ID", "codex"),
+    ("CODEX_SANDBOX", "codex"),
+    ("CODEX_SANDBOX_NETWORK_DISABLED", "codex"),
+    ("GEMINI_CLI", "gemini"),
+    ("CURSOR_AGENT", "cursor"),
+];
+
+impl Workspace {
+    pub fn caller(&self) -> &Actor {
+        self.caller.get_or_init(|| self.agent().unwrap_or_else(|| self.person()))
+    }
+
+    /// Cheaper than [`Self::caller`], which may have to ask git for a person's name.
+    pub fn is_agent(&self) -> bool {
+        self.caller.get().map_or_else(|| self.agent().is_some(), |caller| caller.is_agent)
+    }
+
+    fn agent(&self) -> Option<Actor> {
+        let environment = &self.options.environment;
+        if let Some(name) = self.options.agent.as_deref().or_else(|| environment.get("GALPI_AGENT")) {
+            return Some(Actor::agent(name));
+        }
+        let (_, client) = CLIENTS.iter().find(|(variable, _)| environment.get(variable).is_some())?;
+        let repository = Repository::find(&self.layout.root);
+        Some(Actor::agent(
+            &repository
+                .as_ref()
+                .and_then(Repository::worktree_name)
+                .map_or_else(|| (*client).to_owned(), |worktree| format!("{client}@{worktree}")),
+        ))
+    }
+
+    fn person(&self) -> Actor {
+        let environment = &self.options.environment;
+        let system = || {
+            ["USER", "USERNAME", "LOGNAME"]
+                .iter()
+                .find_map(|variable| environment.get(variable))
+                .unwrap_or("someone")
+                .to_owned()
+        };
+        Actor::human(
+            &environment
+                .get("GALPI_USER")
+                .map(str::to_owned)
+                .or_else(|| self.git_name(environment))
+                .unwrap_or_else(system),
+        )
+    }
+
+    /// Starting git takes as long as a whole command, so its answer is kept until its settings change.
+    fn git_name(&self, environment: &Environment) -> Option<String> {
+        type Kept = (Option<String>, Option<PathBuf>, String);
+        let inputs = |origin: &Option<PathBuf>| {
+            let files = git::config_files(&self.layout.root, environment).into_iter().chain(origin.clone());
+            let stamps: Vec<(Stamp, PathBuf)> =
+                files.map(|file| (Stamp::of(&walkdir::metadata(&file)), file)).collect();
+            let variables: Vec<(&str, &str)> =
+                environment.iter().filter(|(name, _)| name.starts_with("GIT_CONFIG")).collect();
+            crate::record::digest::digest(format!("{stamps:?}{variables:?}"))
+        };
+        let ask = || {
+            let (name, origin) =
+                git::user_name(&self.layout.root).map_or((None, None), |(name, origin)| (Some(name), origin));
+            let digest = inputs(&origin);
+            Ok((name, origin, digest))
+        };
+        self.index.memo("git user", &[], |(_, origin, digest): &Kept| *digest == inputs(origin), ask).ok()?.0
+    }
+}

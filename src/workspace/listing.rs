@@ -1,0 +1,203 @@
+//! Lists of tasks and notes.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Page, Workspace};
+use crate::Result;
+use crate::history::coverage::Coverage;
+use crate::history::{Judge, Level};
+use crate::index::{Entry, Mark, Role};
+use crate::plan::Board;
+use crate::record::actor::bare_name;
+use crate::record::name::fold;
+use crate::record::{Kind, Problem, Ref, Status};
+use crate::search::NoteSummary;
+
+const MAX_PROBLEMS: usize = 20;
+
+#[derive(Debug, Clone, Default)]
+pub struct TaskQuery {
+    /// With none, the open tasks.
+    pub statuses: Vec<Status>,
+    pub tags: Vec<String>,
+    pub assignee: Option<String>,
+    pub ready: bool,
+    /// Only tasks with a deadline, the earliest first.
+    pub due: bool,
+    pub all: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskSummary {
+    #[serde(flatten)]
+    pub record: Ref,
+    pub status: Status,
+    pub ready: bool,
+    pub importance: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The ids of the dependencies and children that still hold it back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waiting_on: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocked_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Level>,
+}
+
+impl TaskSummary {
+    pub(super) fn of(entry: &Entry, waiting_on: Vec<String>) -> Self {
+        let task = entry.task();
+        Self {
+            record: entry.to_ref(),
+            status: task.status,
+            ready: task.status == Status::Todo && waiting_on.is_empty(),
+            importance: task.importance(),
+            assignee: task.assignee.clone(),
+            deadline: task.deadline.map(|when| when.to_string()),
+            tags: entry.tags.clone(),
+            waiting_on,
+            blocked_reason: task.blocked_reason.clone(),
+            evidence: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct TaskList {
+    pub tasks: Vec<TaskSummary>,
+    pub total: usize,
+    /// The first few broken files, cycles and unknown dependencies. `doctor` has them all.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct NoteQuery {
+    pub tags: Vec<String>,
+    pub kind: Option<String>,
+    pub pinned: bool,
+    pub stale: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct NoteList {
+    pub notes: Vec<NoteSummary>,
+    pub total: usize,
+}
+
+impl Workspace {
+    pub fn list_tasks(&self, query: &TaskQuery, page: Page) -> Result<TaskList> {
+        let board = Board::new(self.read().all(Kind::Task)?);
+        let zone = std::cell::LazyCell::new(|| self.now().time_zone().clone());
+        let assignee = query.assignee.as_deref().map(|name| fold(bare_name(name)));
+        let is_wanted = |node: &usize| {
+            let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
+            (if query.statuses.is_empty() {
+                query.all || task.status.is_open()
+            } else {
+                query.statuses.contains(&task.status)
+            }) && query.tags.iter().all(|tag| entry.has_tag(tag))
+                && (!query.due || task.deadline.is_some())
+                && assignee.as_ref().is_none_or(|wanted| {
+                    task.assignee.as_ref().is_some_and(|own| fold(bare_name(own)) == *wanted)
+                })
+        };
+        let mut nodes: Vec<usize> =
+            if query.ready { board.ready(&self.now()) } else { (0..board.tasks.len()).collect() };
+        nodes.retain(is_wanted);
+        if !query.ready || query.due {
+            nodes.sort_by_cached_key(|node| {
+                let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
+                let group = (!query.due).then(|| (task.status, !board.graph.is_ready(*node)));
+                (
+                    group,
+                    task.deadline.map_or(Timestamp::MAX, |when| when.end(&zone)),
+                    Reverse(task.importance()),
+                    entry.created.map(|when| when.start(&zone)),
+                    entry.id(),
+                )
+            });
+        }
+        let judge = Judge::new(&self.layout, &self.index);
+        let shown: Vec<usize> = page.of(nodes.iter().copied()).collect();
+        judge.coverage.prepare(
+            shown
+                .iter()
+                .map(|node| &board.tasks[*node])
+                .filter(|task| task.task().status == Status::Done)
+                .flat_map(|task| &task.files),
+        )?;
+        let summarise = |node: usize| {
+            let entry = &board.tasks[node];
+            let evidence = (entry.task().status == Status::Done)
+                .then(|| judge.of_task(entry))
+                .transpose()?
+                .map(|evidence| evidence.level);
+            Ok(TaskSummary { evidence, ..TaskSummary::of(entry, board.waiting_on(node)) })
+        };
+        let problems = board
+            .problems()
+            .into_iter()
+            .chain(self.index.problems(&[Kind::Task])?)
+            .take(MAX_PROBLEMS)
+            .collect();
+        Ok(TaskList {
+            tasks: shown.into_iter().map(summarise).collect::<Result<_>>()?,
+            total: nodes.len(),
+            problems,
+        })
+    }
+
+    /// The most recently edited first.
+    pub fn list_notes(&self, query: &NoteQuery, page: Page) -> Result<NoteList> {
+        let index = self.read();
+        let coverage = Coverage::new(&self.layout, index);
+        let (notes, total) = if query.tags.is_empty() && query.kind.is_none() && !query.pinned && !query.stale
+        {
+            (index.recent(Kind::Note, page.range().end)?, index.count(Kind::Note)?)
+        } else {
+            let mut notes = match (query.pinned, query.stale, query.tags.first()) {
+                (true, ..) => index.marked(Kind::Note, Mark::Pinned)?,
+                (_, true, _) => index.marked(Kind::Note, Mark::HasFiles)?,
+                (.., Some(tag)) => index.with_name_prefix(
+                    &[Kind::Note],
+                    Role::Tag,
+                    &fold(tag.trim_start_matches('#')),
+                    -1,
+                )?,
+                _ => index.all(Kind::Note)?,
+            };
+            let kind_of = |note: &Entry| note.as_note().and_then(|note| note.kind.as_deref()).map(fold);
+            notes.retain(|note| {
+                query.tags.iter().all(|tag| note.has_tag(tag))
+                    && query.kind.as_deref().is_none_or(|kind| kind_of(note) == Some(fold(kind)))
+            });
+            if query.stale {
+                coverage.prepare(notes.iter().flat_map(|note| &note.files))?;
+                notes = notes
+                    .into_iter()
+                    .filter_map(|note| {
+                        coverage.outdated(&note).map(|files| (!files.is_empty()).then_some(note)).transpose()
+                    })
+                    .collect::<Result<_>>()?;
+            }
+            notes.sort_by_key(|note| Reverse((note.modified, note.key)));
+            let total = notes.len();
+            (notes, total)
+        };
+        let shown: Vec<Entry> = page.of(notes).collect();
+        coverage.prepare(shown.iter().flat_map(|note| &note.files))?;
+        Ok(NoteList {
+            notes: shown.iter().map(|note| NoteSummary::of(index, &coverage, note)).collect::<Result<_>>()?,
+            total,
+        })
+    }
+}

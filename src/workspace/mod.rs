@@ -1,0 +1,174 @@
+//! The operations, each written once. Front ends only translate to and from these.
+
+mod assignment;
+mod caller;
+mod checkpoint;
+mod context;
+mod edit;
+mod example;
+mod health;
+mod history;
+mod init;
+mod listing;
+mod notes;
+mod relocate;
+mod session;
+mod show;
+mod staging;
+mod tasks;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+pub use checkpoint::{CheckpointRequest, Checkpointed, Selection, TakenTask};
+pub use context::{Context, Links};
+pub use edit::Edit;
+pub use health::{Findings, Synced, Trusted};
+pub use history::{CheckpointSummary, Diff, History};
+pub use init::{InitRequest, Initialized};
+pub use listing::{NoteList, NoteQuery, TaskList, TaskQuery, TaskSummary};
+pub use notes::{AddedNote, NewNote};
+pub use relocate::Moved;
+pub use session::Changed;
+pub use show::{Part, Shown, ShownNote, ShownTask};
+pub use staging::{StageRequest, Staging};
+pub use tasks::{NewTask, Transition};
+
+use crate::index::{Entry, Index};
+use crate::record::name::join_path;
+use crate::record::{Actor, Kind};
+use crate::resume::{Medium, Resume, Sources};
+use crate::search::{self, Filter, Results, lookup};
+use crate::store::{Environment, Layout, StepHook, platform};
+use crate::{Error, Progress, Quiet, Result};
+
+/// Who is calling, and from where.
+#[derive(Clone)]
+pub struct Options {
+    /// Where to start looking for the workspace, and what typed paths are relative to.
+    pub folder: PathBuf,
+    pub environment: Environment,
+    /// Makes the caller this agent, whatever the environment says.
+    pub agent: Option<String>,
+    pub progress: Arc<dyn Progress>,
+    pub step_hook: Option<StepHook>,
+}
+
+impl Options {
+    pub fn new(folder: impl Into<PathBuf>, environment: Environment) -> Self {
+        Self { folder: folder.into(), environment, agent: None, progress: Arc::new(Quiet), step_hook: None }
+    }
+
+    /// The time that `GALPI_NOW` fixes, if it does.
+    fn fixed_time(&self) -> Result<Option<Timestamp>> {
+        let invalid = |typed: &str| {
+            Error::invalid(format!("GALPI_NOW is `{typed}`, which isn't an RFC 3339 time"))
+                .hint("Write it like 2027-03-01T09:00:00+09:00.")
+        };
+        self.environment.get("GALPI_NOW").map(|typed| typed.parse().map_err(|_| invalid(typed))).transpose()
+    }
+
+    /// The time that is recorded and planned from, in the local zone.
+    pub fn now(&self) -> Result<ZonedDateTime> {
+        Ok(self.fixed_time()?.unwrap_or_else(Timestamp::now).to_zoned_datetime(TimeZone::system()))
+    }
+}
+
+/// Which part of a list is wanted. A limit of zero means all of it.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Page {
+    pub offset: usize,
+    pub limit: usize,
+}
+
+impl Page {
+    pub fn first(limit: usize) -> Self {
+        Self { offset: 0, limit }
+    }
+
+    fn range(self) -> Range<usize> {
+        self.offset..if self.limit == 0 { usize::MAX } else { self.offset.saturating_add(self.limit) }
+    }
+
+    fn of<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        items.into_iter().take(self.range().end).skip(self.offset)
+    }
+}
+
+/// An open workspace. Each operation sees every edit saved before it began; the settings are those
+/// of when it was opened.
+pub struct Workspace {
+    layout: Arc<Layout>,
+    index: Index,
+    options: Options,
+    caller: OnceCell<Actor>,
+}
+
+impl Workspace {
+    pub fn open(options: Options) -> Result<Self> {
+        options.fixed_time()?;
+        let layout = Arc::new(Layout::discover(&options.folder, &options.environment)?);
+        let index = Index::open(Arc::clone(&layout), Arc::clone(&options.progress))?;
+        Ok(Self { layout, index, options, caller: OnceCell::new() })
+    }
+
+    pub fn layout(&self) -> &Arc<Layout> {
+        &self.layout
+    }
+
+    pub fn now(&self) -> ZonedDateTime {
+        self.options.now().expect("GALPI_NOW was checked when the workspace was opened")
+    }
+
+    /// The index, at the start of an operation that only reads.
+    fn read(&self) -> &Index {
+        self.index.expire();
+        &self.index
+    }
+
+    /// The record of one of `kinds` that `typed` names.
+    fn find(&self, kinds: &[Kind], typed: &str) -> Result<Entry> {
+        let looks_like_path = crate::record::name::markdown_stem(typed).is_some();
+        let readings: Vec<String> =
+            looks_like_path.then(|| self.path_from_here(typed)).flatten().into_iter().collect();
+        lookup::find(&self.index, kinds, typed, &readings)
+    }
+
+    /// A path typed in the current folder, as the workspace knows it.
+    fn path_from_here(&self, typed: &str) -> Option<String> {
+        let whole = platform::resolve(&self.options.folder).ok()?.join(typed);
+        Some(join_path("", &self.layout.relative(&platform::resolve(&whole).unwrap_or(whole))?))
+    }
+
+    /// A path or pattern for project files. It is from the workspace's folder, unless it starts
+    /// with `./` or `../`, is absolute, or exists only from the current folder.
+    fn project_path(&self, typed: &str) -> String {
+        let is_explicit = typed.starts_with("./")
+            || typed.starts_with("../")
+            || typed == "."
+            || std::path::Path::new(typed).is_absolute();
+        let is_only_here =
+            || !self.layout.absolute(typed).exists() && self.options.folder.join(typed).exists();
+        let path = (is_explicit || is_only_here()).then(|| self.path_from_here(typed)).flatten();
+        Some(crate::store::patterns::tidy(path.as_deref().unwrap_or(typed)))
+            .filter(|path| !path.is_empty())
+            .unwrap_or_else(|| ".".to_owned())
+    }
+
+    pub fn search(&self, query: &str, filter: &Filter, page: Page) -> Result<Results> {
+        search::search(&self.layout, self.read(), &self.now(), query, filter, page.range())
+    }
+
+    pub fn resume(&self, budget: usize, medium: Medium) -> Result<Resume> {
+        Resume::gather(
+            &Sources { layout: &self.layout, index: self.read(), caller: self.caller(), now: &self.now() },
+            budget,
+            medium,
+        )
+    }
+}

@@ -1,0 +1,219 @@
+//! Moving a record, and rewriting the links that the move would break.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, CONTROLS};
+use serde::Serialize;
+
+use super::Workspace;
+use super::session::{Draft, Session, immutable};
+use crate::index::{Entry, Role};
+use crate::record::markdown::{self, Link};
+use crate::record::name::{
+    file_stem, fold, join_path, markdown_stem, reference_key, relative_path, split_path,
+};
+use crate::record::yaml::Node;
+use crate::record::{Edge, Kind, Ref, Relation};
+use crate::search::links;
+use crate::store::Layout;
+use crate::{Error, Result};
+
+/// What would end or confuse a Markdown link's destination.
+const ESCAPED_IN_LINKS: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'%').add(b'#');
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Moved {
+    #[serde(flatten)]
+    pub record: Ref,
+    pub from: String,
+    /// The paths of the records whose links were rewritten.
+    pub rewritten: Vec<String>,
+}
+
+/// For one record, what each of its pointers led to before the move, by relation, form and text.
+type Targets = BTreeMap<(Relation, bool, String), String>;
+
+impl Workspace {
+    /// `to` is a path from the workspace's folder, a folder, or a new name in the same folder.
+    pub fn move_record(&self, name: &str, to: &str) -> Result<Moved> {
+        let session = self.write()?;
+        let entry = session.find(&Kind::ALL, name)?;
+        let to = session.destination(&entry, to)?;
+        let sources = session.pointers_at_risk(&entry, &to)?;
+        // A file that can't be edited stops the move before anything has changed.
+        sources.iter().try_for_each(|(source, _)| self.load(source).map(drop))?;
+        if !session.writer.rename(&entry.path, &to)? {
+            return Err(Error::refused("PATH_TAKEN", format!("{to} exists already"))
+                .hint("Choose another path. Nothing was changed."));
+        }
+        self.index.absorb(&[entry.path.clone(), to.clone()])?;
+        let follow = |path: &str| if path == entry.path { to.clone() } else { path.to_owned() };
+        let mut rewritten = Vec::new();
+        for (source, targets) in sources {
+            let Some(source) = self.index.at_path(&follow(&source.path))? else { continue };
+            let targets: Targets =
+                targets.into_iter().map(|(pointer, path)| (pointer, follow(&path))).collect();
+            let mut is_changed = false;
+            session.update(&source, |draft| {
+                session.repoint(draft, &targets).map(|changed| is_changed = changed)
+            })?;
+            rewritten.extend(is_changed.then(|| source.path.clone()));
+        }
+        Ok(Moved { record: self.find(&[entry.kind()], &to)?.to_ref(), from: entry.record.path, rewritten })
+    }
+}
+
+impl Session<'_> {
+    fn destination(&self, entry: &Entry, typed: &str) -> Result<String> {
+        if entry.kind() == Kind::Checkpoint {
+            return Err(immutable(entry));
+        }
+        let (folder, name) = split_path(&entry.path);
+        let is_folder = typed.ends_with('/') || self.layout.absolute(typed).is_dir();
+        let path = if typed.contains('/') || is_folder {
+            self.project_path(typed)
+        } else {
+            join_path(folder, typed)
+        };
+        let path = match markdown_stem(&path) {
+            _ if is_folder => join_path(&path, name),
+            Some(_) => path,
+            None => format!("{path}.md"),
+        };
+        if self.layout.kind_at(&path) != Some(entry.kind())
+            || !Layout::is_record_name(&path)
+            || path.contains(char::is_control)
+        {
+            return Err(Error::invalid(format!("{path} would not be read as a {}", entry.kind()))
+                .hint(format!("Choose a path under {}/.", self.layout.home(entry.kind()))));
+        } else if self.layout.absolute(&entry.path).is_symlink() && split_path(&path).0 != folder {
+            return Err(Error::refused(
+                "SYMLINK",
+                format!("{} is a symlink, and could break in another folder", entry.path),
+            )
+            .hint("Move it by hand."));
+        }
+        Ok(path)
+    }
+
+    /// The records with a pointer that may lead elsewhere after the move: those that point at the
+    /// record or at one with its new name, and the record itself.
+    fn pointers_at_risk(&self, entry: &Entry, to: &str) -> Result<Vec<(Entry, Targets)>> {
+        let mut sources: BTreeMap<String, Entry> = BTreeMap::from([(entry.path.clone(), entry.clone())]);
+        let mut targets = vec![entry.clone()];
+        for role in [Role::FileStem, Role::Title, Role::Alias] {
+            targets.extend(self.index.with_name(&Kind::ALL, role, &fold(file_stem(to)))?);
+        }
+        for target in &targets {
+            let pointing = links::incoming(&self.index, target)?.into_iter().filter_map(|link| link.entry);
+            sources.extend(
+                pointing
+                    .filter(|source| source.kind() != Kind::Checkpoint)
+                    .map(|source| (source.path.clone(), source)),
+            );
+        }
+        let resolve_all = |source: Entry| {
+            let mut targets = Targets::new();
+            for edge in self.index.edges_from(&source)? {
+                let beside = join_path(split_path(&source.path).0, &edge.target);
+                let target = match &links::resolve(&self.index, &source.path, &edge)?[..] {
+                    [only] => Some(only.path.clone()),
+                    // A file that is no record, such as the README, must stay reachable too.
+                    _ => Some(beside)
+                        .filter(|beside| edge.is_relative_path && self.layout.absolute(beside).exists()),
+                };
+                targets
+                    .extend(target.map(|path| ((edge.relation, edge.is_relative_path, edge.target), path)));
+            }
+            Ok((source, targets))
+        };
+        let all: Vec<(Entry, Targets)> = sources.into_values().map(resolve_all).collect::<Result<_>>()?;
+        Ok(all.into_iter().filter(|(_, targets)| !targets.is_empty()).collect())
+    }
+
+    /// Rewrites each pointer that no longer leads where it did. Says whether there was any.
+    fn repoint(&self, draft: &mut Draft, targets: &Targets) -> Result<bool> {
+        let source = draft.before.path.clone();
+        let leads_to = |edge: &Edge, path: &str| -> Result<bool> {
+            Ok(matches!(&links::resolve(&self.index, &source, edge)?[..], [only] if only.path == path))
+        };
+        let original = draft.document.content().to_owned();
+        for edge in draft.before.references() {
+            let (Some(path), Some(key)) =
+                (targets.get(&(edge.relation, false, edge.target.clone())), edge.relation.key())
+            else {
+                continue;
+            };
+            if let (false, Some(target)) = (leads_to(&edge, path)?, self.index.at_path(path)?) {
+                let renamed = |item: String| {
+                    if reference_key(crate::record::fields::bare_reference(&item))
+                        == reference_key(&edge.target)
+                    {
+                        target.id().to_owned()
+                    } else {
+                        item
+                    }
+                };
+                let items: Vec<String> = draft.list(key).into_iter().map(renamed).collect();
+                let is_single = items.len() == 1
+                    && draft.document.front().get(key).is_some_and(|node| node.text().is_some());
+                draft.set(key, if is_single { items.concat().into() } else { Node::list(items) })?;
+            }
+        }
+        let mut body = draft.document.body().to_owned();
+        let mut found = markdown::links(&body);
+        found.sort_by_key(|link| std::cmp::Reverse(link.span.start));
+        found.dedup_by_key(|link| link.span.start);
+        for link in found {
+            let Some(path) = targets.get(&(Relation::Link, !link.is_wikilink, link.target.clone())) else {
+                continue;
+            };
+            let edge = |target: &str| Edge {
+                is_relative_path: !link.is_wikilink,
+                ..Edge::to(Relation::Link, target)
+            };
+            let target = if !link.is_wikilink {
+                // Other tools follow a Markdown link as a plain path, so it must be right as one.
+                Some(relative_path(split_path(&source).0, path))
+                    .filter(|_| fold(&join_path(split_path(&source).0, &link.target)) != fold(path))
+            } else if leads_to(&edge(&link.target), path)? {
+                None
+            } else {
+                Some(
+                    if leads_to(&edge(file_stem(path)), path)? {
+                        file_stem(path)
+                    } else {
+                        markdown_stem(path).unwrap_or(path)
+                    }
+                    .to_owned(),
+                )
+            };
+            if let Some(target) = target {
+                retarget(&mut body, &link, &target);
+            }
+        }
+        draft.set_body(&body)?;
+        Ok(draft.document.content() != original)
+    }
+}
+
+/// Puts `target` in place of a link's own, keeping its heading, its alias and its text.
+fn retarget(body: &mut String, link: &Link, target: &str) {
+    let written = link.written.split('#').next().unwrap_or_default();
+    let Some(source) = body.get(link.span.clone()) else { return };
+    let opening =
+        if link.is_wikilink { source.find("[[") } else { source.rfind("](").or_else(|| source.find("]:")) }
+            .unwrap_or(0);
+    let Some(at) = source[opening..].find(written).map(|at| link.span.start + opening + at) else { return };
+    let escape = |c: char| {
+        if c.is_ascii() {
+            percent_encoding::utf8_percent_encode(&c.to_string(), ESCAPED_IN_LINKS).to_string()
+        } else {
+            c.to_string()
+        }
+    };
+    let spelt = if link.is_wikilink { target.to_owned() } else { target.chars().map(escape).collect() };
+    body.replace_range(at..at + written.len(), &spelt);
+}

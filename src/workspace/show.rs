@@ -1,0 +1,267 @@
+//! One record, whole or in part.
+
+use std::ops::{Range, RangeInclusive};
+
+use serde::Serialize;
+
+use super::{CheckpointSummary, Workspace};
+use crate::history::{Evidence, Judge, Level};
+use crate::index::Entry;
+use crate::plan::readiness::{Wait, is_ready, waits};
+use crate::record::front_matter::{FrontMatter, fences};
+use crate::record::markdown::headings;
+use crate::record::name::fold;
+use crate::record::task::Override;
+use crate::record::task_body::{Criterion, LogEntry, TaskBody};
+use crate::record::text::{Text, line_at, lines_with_offsets, some_of};
+use crate::record::yaml::Node;
+use crate::record::{Kind, Problem, Ref, Status, keys};
+use crate::search::Freshness;
+use crate::{Error, Result};
+
+const MAX_BODY_BYTES: usize = 256 << 10;
+const MAX_LISTED: usize = 200;
+
+/// Which part of a record is wanted, and how much.
+#[derive(Debug, Clone)]
+pub struct Part {
+    /// Lines of the file, counted from 1.
+    pub lines: Option<RangeInclusive<usize>>,
+    pub max_bytes: usize,
+    /// How many of the latest log entries; zero for all.
+    pub log_limit: usize,
+}
+
+impl Default for Part {
+    fn default() -> Self {
+        Self { lines: None, max_bytes: MAX_BODY_BYTES, log_limit: 50 }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ShownTask {
+    pub status: Status,
+    pub ready: bool,
+    pub evidence: Level,
+    pub evidence_detail: Evidence,
+    pub checkpoint: Option<String>,
+    pub assignee: Option<String>,
+    pub staged_by: Option<String>,
+    pub parent: Option<String>,
+    pub depends_on: Vec<String>,
+    /// Its dependencies and children, with their statuses.
+    pub waits: Vec<Wait>,
+    pub deadline: Option<String>,
+    pub importance: u8,
+    pub estimate_minutes: Option<u32>,
+    pub actual_minutes: Option<u32>,
+    pub r#override: Option<Override>,
+    pub blocked_reason: Option<String>,
+    pub tier: Option<u8>,
+    pub leverage: Option<u8>,
+    pub impact: Option<u8>,
+    pub checks: Vec<String>,
+    pub criteria: Vec<Criterion>,
+    pub log: Vec<LogEntry>,
+    pub log_total: usize,
+    /// The body without the log and the criteria, for front ends that set those apart.
+    #[serde(skip)]
+    pub description: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ShownNote {
+    pub note_kind: Option<String>,
+    pub pinned: bool,
+    pub origin: Option<String>,
+    pub applies_to: Vec<String>,
+    pub supersedes: Vec<String>,
+    #[serde(flatten)]
+    pub freshness: Freshness,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Shown {
+    #[serde(flatten)]
+    pub record: Ref,
+    pub kind: Kind,
+    pub tags: Vec<String>,
+    pub aliases: Vec<String>,
+    pub files: Vec<String>,
+    pub created: Option<String>,
+    pub created_by: Option<String>,
+    #[serde(flatten)]
+    pub task: Option<ShownTask>,
+    #[serde(flatten)]
+    pub note: Option<ShownNote>,
+    #[serde(rename = "recorded", skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<CheckpointSummary>,
+    /// The front matter that isn't galpi's, as it was typed.
+    pub properties: Node,
+    pub problems: Vec<Problem>,
+    pub body: String,
+    /// The line of the file on which `body` starts.
+    pub line: usize,
+    /// How many lines after `body` were left out for their size.
+    pub omitted_lines: usize,
+    /// Whether a heading or a range of lines was asked for.
+    #[serde(skip)]
+    pub is_part: bool,
+}
+
+impl Workspace {
+    /// `name` may end in `#Heading`, for that section alone.
+    pub fn show(&self, name: &str, part: &Part) -> Result<Shown> {
+        self.read();
+        let (entry, heading) = self.find_section(name)?;
+        let bytes = if entry.problems.iter().any(|problem| problem.code == "TOO_LARGE") {
+            Vec::new()
+        } else {
+            self.layout.read(&entry.path)?
+        };
+        let text = Text::decode(&bytes).content;
+        let front = match entry.kind() {
+            Kind::Checkpoint => FrontMatter {
+                body_start: fences(&text).map_or(0, |(_, start)| start),
+                ..FrontMatter::default()
+            },
+            _ => FrontMatter::parse(&text).unwrap_or_default(),
+        };
+        let body = &text[front.body_start..];
+        let span = match (&part.lines, heading) {
+            (Some(lines), _) => span_of_lines(&entry, &text, lines)?,
+            (None, Some(heading)) => span_of_section(&entry, body, heading)
+                .map(|span| front.body_start + span.start..front.body_start + span.end)?,
+            (None, None) => text.len() - body.trim_start_matches(['\n', '\r']).len()..text.len(),
+        };
+        let (shown, omitted) = cut(&text[span.clone()], part.max_bytes);
+        let judge = Judge::new(&self.layout, &self.index);
+        let is_foreign = |key: &str| {
+            keys::find(key).is_none_or(|known| known.only.is_some_and(|only| only != entry.kind()))
+        };
+        let note = entry.as_note().map(|note| {
+            Freshness::of(&self.index, &judge.coverage, &entry).map(|freshness| ShownNote {
+                note_kind: note.kind.clone(),
+                pinned: note.pinned,
+                origin: note.origin.clone(),
+                applies_to: note.applies_to.clone(),
+                supersedes: note.supersedes.clone(),
+                freshness,
+            })
+        });
+        Ok(Shown {
+            record: entry.to_ref(),
+            kind: entry.kind(),
+            task: entry.as_task().map(|_| self.show_task(&judge, &entry, body, part)).transpose()?,
+            note: note.transpose()?,
+            checkpoint: entry
+                .as_checkpoint()
+                .map(|_| CheckpointSummary::of(&judge, &entry, None))
+                .transpose()?,
+            properties: Node::Map(front.entries.iter().filter(|(key, _)| is_foreign(key)).cloned().collect()),
+            body: shown.to_owned(),
+            line: line_at(&text, span.start),
+            omitted_lines: omitted,
+            is_part: heading.is_some() || part.lines.is_some(),
+            created: entry.created.map(|when| when.to_string()),
+            tags: entry.record.tags,
+            aliases: entry.record.aliases,
+            files: entry.record.files,
+            created_by: entry.record.created_by,
+            problems: entry.record.problems,
+        })
+    }
+
+    /// A title can hold a `#` itself, so the whole name is tried first.
+    fn find_section<'n>(&self, name: &'n str) -> Result<(Entry, Option<&'n str>)> {
+        let whole = self.find(&Kind::ALL, name).map(|entry| (entry, None));
+        let parts = name.match_indices('#').map(|(at, _)| (&name[..at], &name[at + 1..]));
+        parts.fold(whole, |found, (record, heading)| {
+            found.or_else(|error| {
+                self.find(&Kind::ALL, record).map(|entry| (entry, Some(heading))).map_err(|_| error)
+            })
+        })
+    }
+
+    fn show_task(&self, judge: &Judge<'_>, entry: &Entry, body: &str, part: &Part) -> Result<ShownTask> {
+        let (task, body) = (entry.task().clone(), TaskBody::new(body));
+        let mut waits = waits(&self.index, entry)?;
+        let ready = is_ready(task.status, waits.iter().map(|wait| (wait.tie, wait.status)));
+        let depends_on = waits.iter().take(task.depends_on.len()).map(|wait| wait.id.clone()).collect();
+        waits.truncate(MAX_LISTED);
+        let mut log = body.log();
+        let log_total = log.len();
+        log.drain(..if part.log_limit == 0 { 0 } else { log_total.saturating_sub(part.log_limit) });
+        let evidence = judge.of_task(entry)?;
+        Ok(ShownTask {
+            status: task.status,
+            ready,
+            evidence: evidence.level,
+            evidence_detail: evidence,
+            importance: task.importance(),
+            checkpoint: task.checkpoint,
+            assignee: task.assignee,
+            staged_by: task.staged_by,
+            parent: task.parent,
+            depends_on,
+            waits,
+            deadline: task.deadline.map(|when| when.to_string()),
+            estimate_minutes: task.estimate_minutes,
+            actual_minutes: task.actual_minutes,
+            r#override: task.manual_override,
+            blocked_reason: task.blocked_reason,
+            tier: task.tier,
+            leverage: task.leverage,
+            impact: task.impact,
+            checks: task.checks,
+            criteria: body.criteria(),
+            log,
+            log_total,
+            description: cut(body.prose().trim_start_matches('\n'), part.max_bytes).0.to_owned(),
+        })
+    }
+}
+
+/// The whole lines that fit in `max_bytes`, and how many don't.
+fn cut(text: &str, max_bytes: usize) -> (&str, usize) {
+    if text.len() <= max_bytes {
+        return (text, 0);
+    }
+    let limit = text.floor_char_boundary(max_bytes);
+    let end = text[..limit].rfind('\n').map_or(limit, |at| at + 1);
+    (&text[..end], text[end..].lines().count())
+}
+
+fn span_of_lines(entry: &Entry, text: &str, lines: &RangeInclusive<usize>) -> Result<Range<usize>> {
+    let start_of = |line: usize| lines_with_offsets(text).nth(line).map(|(offset, _)| offset);
+    let start = start_of(lines.start().saturating_sub(1)).ok_or_else(|| {
+        Error::invalid(format!("{} has no line {}", entry.path, lines.start()))
+            .hint(format!("It has {}.", crate::record::text::count(text.lines().count(), "line")))
+    })?;
+    Ok(start..start_of(*lines.end()).unwrap_or(text.len()).max(start))
+}
+
+/// From a heading to the next one of its level or above. It may be given as its anchor.
+fn span_of_section(entry: &Entry, body: &str, wanted: &str) -> Result<Range<usize>> {
+    let letters = |text: &str| fold(text).chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let all: Vec<_> = headings(body).map(|heading| (heading.text(), heading)).collect();
+    let found = all
+        .iter()
+        .position(|(text, _)| fold(text) == fold(wanted.trim()))
+        .or_else(|| all.iter().position(|(text, _)| letters(text) == letters(wanted)));
+    let at = found.ok_or_else(|| {
+        let names: Vec<&String> = all.iter().map(|(text, _)| text).collect();
+        Error::failed("NOT_FOUND", format!("{} has no heading `{wanted}`", entry.id())).hint(
+            if names.is_empty() {
+                "It has no headings.".to_owned()
+            } else {
+                format!("It has: {}.", some_of(&names, 20))
+            },
+        )
+    })?;
+    let next = all[at + 1..].iter().find(|(_, heading)| heading.level <= all[at].1.level);
+    Ok(all[at].1.start..next.map_or(body.len(), |(_, heading)| heading.start))
+}

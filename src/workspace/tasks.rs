@@ -1,0 +1,294 @@
+//! Adding tasks and moving them through their statuses.
+
+use super::Workspace;
+use super::session::{Changed, Draft, Session};
+use crate::index::Entry;
+use crate::plan::readiness::{Wait, is_ready_now, waiters, waits};
+use crate::record::task_body::TaskBody;
+use crate::record::text::{count, one_line, some_of};
+use crate::record::yaml::Node;
+use crate::record::{Kind, Record, Status};
+use crate::store::git;
+use crate::{Error, Result};
+
+/// Values are as they were typed: `2h`, `tomorrow`, a prefix of an id.
+#[derive(Debug, Clone, Default)]
+pub struct NewTask {
+    pub title: String,
+    pub id: Option<String>,
+    pub body: String,
+    pub criteria: Vec<String>,
+    pub depends_on: Vec<String>,
+    pub parent: Option<String>,
+    pub tags: Vec<String>,
+    pub assignee: Option<String>,
+    pub deadline: Option<String>,
+    pub importance: Option<String>,
+    pub estimate: Option<String>,
+    pub tier: Option<String>,
+    pub leverage: Option<String>,
+    pub checks: Vec<String>,
+    pub files: Vec<String>,
+}
+
+/// A change of status that needs no checkpoint.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Transition {
+    /// `take` allows starting a task that someone else holds.
+    Start {
+        take: bool,
+    },
+    Release,
+    Block {
+        reason: String,
+    },
+    Unblock,
+    Drop {
+        reason: Option<String>,
+    },
+    Reopen,
+}
+
+impl Transition {
+    /// The statuses that it starts from, the one it leads to, and its verb in the past tense.
+    fn rule(&self) -> (&'static [Status], Status, &'static str) {
+        use Status::{Active, Blocked, Done, Dropped, Staged, Todo};
+        match self {
+            Self::Start { .. } => (&[Todo, Active], Active, "started"),
+            Self::Release => (&[Active, Todo], Todo, "released"),
+            Self::Block { .. } => (&[Todo, Active, Staged, Blocked], Blocked, "blocked"),
+            Self::Unblock => (&[Blocked], Todo, "unblocked"),
+            Self::Drop { .. } => (&[Todo, Active, Staged, Blocked, Dropped], Dropped, "dropped"),
+            Self::Reopen => (&[Done, Dropped], Todo, "reopened"),
+        }
+    }
+}
+
+/// Refuses an action that makes no sense in the task's status, and says how to get out of it.
+pub(super) fn wrong_status(task: &Record, verb: &str) -> Error {
+    let (status, id) = (task.task().status, task.shell_id());
+    let hint = match status {
+        Status::Broken => {
+            return task.problems.first().cloned().map_or_else(
+                || Error::refused("BROKEN_FILE", format!("{} is broken", task.path)),
+                Error::from,
+            );
+        }
+        Status::Blocked => format!("Unblock it first: galpi task unblock {id}"),
+        Status::Staged => format!("Unstage it first: galpi unstage {id}"),
+        Status::Done | Status::Dropped => format!("Reopen it first: galpi task reopen {id}"),
+        Status::Todo | Status::Active => format!("See where it stands: galpi show {id}"),
+    };
+    Error::refused("WRONG_STATUS", format!("{} is {status}, so it can't be {verb}", task.id()))
+        .hint(hint)
+        .detail("status", status)
+}
+
+pub(super) fn required_text(text: &str, what: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        Err(Error::invalid(format!("{what} can't be empty"))
+            .hint("Give the text as an argument, or `-` to read it from standard input."))
+    } else {
+        Ok(())
+    }
+}
+
+impl Workspace {
+    pub fn add_task(&self, new: &NewTask) -> Result<Changed> {
+        let session = self.write()?;
+        let blank = session.blank(Kind::Task, new.id.as_deref(), &new.title)?;
+        let mut entries = vec![("status", Node::from(Status::Todo.as_str()))];
+        let values = [
+            ("assignee", &new.assignee),
+            ("parent", &new.parent),
+            ("deadline", &new.deadline),
+            ("importance", &new.importance),
+            ("estimate_minutes", &new.estimate),
+            ("tier", &new.tier),
+            ("leverage", &new.leverage),
+        ];
+        for (key, typed) in values {
+            entries.push((key, session.optional(key, typed.as_ref())?));
+        }
+        for (key, typed) in [
+            ("depends_on", &new.depends_on),
+            ("tags", &new.tags),
+            ("checks", &new.checks),
+            ("files", &new.files),
+        ] {
+            entries.push((key, session.list(key, typed)?));
+        }
+        let mut body = TaskBody::new("").with_description(&new.body);
+        for criterion in &new.criteria {
+            required_text(criterion, "a criterion")?;
+            body = TaskBody::new(&body).with_criterion(criterion);
+        }
+        let document = session.compose(&blank, entries, &body)?;
+        // Only a parent, or a task that already names this id, can wait for a new task.
+        let record = Record::from_document(Kind::Task, "", &document);
+        if new.parent.is_some() || (new.id.is_some() && self.index.is_mentioned(&record)?) {
+            session.refuse_cycle(&record)?;
+        }
+        let task = session.create(&blank, &document)?;
+        Ok(Changed { remarks: session.missing_checks(&task), ..Changed::new(&task, "added") })
+    }
+
+    pub fn transition(&self, name: &str, transition: &Transition) -> Result<Changed> {
+        let session = self.write()?;
+        session.transition(&session.find(&[Kind::Task], name)?, transition)
+    }
+
+    pub fn log(&self, name: &str, text: &str, is_handoff: bool) -> Result<Changed> {
+        required_text(text, "a log entry")?;
+        let session = self.write()?;
+        let task = session.update(&session.find(&[Kind::Task], name)?, |draft| {
+            session.log(draft, is_handoff.then_some("handoff"), text)
+        })?;
+        Ok(Changed::new(&task, if is_handoff { "logged a handoff on" } else { "logged on" }))
+    }
+
+    pub fn add_criterion(&self, name: &str, text: &str) -> Result<Changed> {
+        required_text(text, "a criterion")?;
+        let session = self.write()?;
+        let mut number = 0;
+        let task = session.update(&session.find(&[Kind::Task], name)?, |draft| {
+            draft.set_body(&draft.task_body().with_criterion(text))?;
+            number = draft.task_body().criteria().len();
+            Ok(())
+        })?;
+        Ok(Changed::new(&task, format!("added criterion {number} to")))
+    }
+
+    pub fn tick(&self, name: &str, numbers: &[usize], ticked: bool) -> Result<Changed> {
+        let session = self.write()?;
+        let task = session.update(&session.find(&[Kind::Task], name)?, |draft| {
+            numbers.iter().try_for_each(|number| {
+                let body = draft.task_body().with_tick(*number, ticked).ok_or_else(|| {
+                    let all: Vec<String> = draft
+                        .task_body()
+                        .criteria()
+                        .iter()
+                        .map(|criterion| format!("{}. {}", criterion.number, criterion.text))
+                        .collect();
+                    let hint = if all.is_empty() {
+                        "It has none. Add one with `galpi task criterion`.".to_owned()
+                    } else {
+                        format!("It has: {}", some_of(&all, 10))
+                    };
+                    Error::usage(
+                        "NO_SUCH_CRITERION",
+                        format!("{} has no criterion {number}", draft.before.id()),
+                    )
+                    .hint(hint)
+                })?;
+                draft.set_body(&body)
+            })
+        })?;
+        let numbers: Vec<String> = numbers.iter().map(usize::to_string).collect();
+        let remark = match task.task().open_criteria {
+            0 if task.task().status.is_open() => {
+                Some(format!("Every criterion is ticked. Close it: galpi done {}", task.shell_id()))
+            }
+            0 => None,
+            open => Some(format!("{} still open.", count(open, "criterion"))),
+        };
+        Ok(Changed {
+            remarks: remark.into_iter().collect(),
+            ..Changed::new(
+                &task,
+                format!("{} {} of", if ticked { "ticked" } else { "unticked" }, numbers.join(", ")),
+            )
+        })
+    }
+}
+
+impl Session<'_> {
+    pub fn transition(&self, entry: &Entry, transition: &Transition) -> Result<Changed> {
+        let (from, _, verb) = transition.rule();
+        let task = self.update(entry, |draft| match from.contains(&draft.before.task().status) {
+            true => self.apply_transition(draft, transition),
+            false => Err(wrong_status(&draft.before, verb)),
+        })?;
+        self.report_on_task(entry, &task, verb)
+    }
+
+    /// The edit itself, from whatever status.
+    pub fn apply_transition(&self, draft: &mut Draft, transition: &Transition) -> Result<()> {
+        let before = draft.before.task().clone();
+        let holder = before.assignee.as_deref().filter(|assignee| !self.caller().is(assignee));
+        let held = |action: &str| {
+            Error::refused("HELD", format!("{} is held by {}", draft.before.id(), holder.unwrap_or_default()))
+                .hint(format!("{action}: galpi task start {} --take", draft.before.shell_id()))
+        };
+        match transition {
+            Transition::Start { take: false } if holder.is_some() => return Err(held("To take it over")),
+            Transition::Release if holder.is_some() && self.is_agent() => {
+                return Err(held("Only its holder or a person releases it. To take it over"));
+            }
+            _ => draft.set_status(transition.rule().1)?,
+        }
+        match transition {
+            Transition::Start { .. } => {
+                if before.assignee.is_none() || holder.is_some() {
+                    draft.set("assignee", self.caller().to_string())?;
+                }
+                holder.map_or(Ok(()), |holder| {
+                    self.log(draft, Some("took"), &format!("Taken over from {holder}."))
+                })?;
+                let commit = before.start_commit.is_none().then(|| git::head(&self.layout.root)).flatten();
+                commit.map_or(Ok(()), |commit| draft.set("start_commit", commit))
+            }
+            Transition::Release => draft.remove(&["assignee"]),
+            Transition::Reopen => draft.remove(&["assignee", "start_commit"]),
+            Transition::Block { reason } => required_text(reason, "the reason")
+                .and_then(|()| draft.set("blocked_reason", one_line(reason))),
+            Transition::Drop { reason: Some(reason) } => self.log(draft, Some("dropped"), reason),
+            Transition::Drop { reason: None } | Transition::Unblock => Ok(()),
+        }
+    }
+
+    /// Says what a change to a task made ready, and what now stands in a task's way.
+    pub fn report_on_task(&self, before: &Record, task: &Entry, summary: &str) -> Result<Changed> {
+        let mut changed = Changed::new(task, summary);
+        let (old, new) = (before.task(), task.task());
+        if old.status != new.status {
+            changed.now_ready = self.made_ready(&[task])?;
+        }
+        if (old.status != new.status || old.depends_on != new.depends_on)
+            && is_ready_now(&self.index, task)?
+            && !is_ready_now(&self.index, before)?
+        {
+            changed.now_ready.push(task.to_ref());
+        }
+        if new.status == Status::Active && old.status != Status::Active {
+            let open: Vec<String> =
+                waits(&self.index, task)?.iter().filter(|wait| wait.holds()).map(Wait::describe).collect();
+            changed.remarks.extend(
+                (!open.is_empty()).then(|| format!("It can't be closed yet: {}.", some_of(&open, 3))),
+            );
+        }
+        if new.status == Status::Dropped && old.status != Status::Dropped {
+            let is_stranded = |waiter: &Entry| {
+                waiter.task().status.is_open()
+                    && waits(&self.index, waiter)
+                        .is_ok_and(|waits| waits.iter().any(|wait| wait.holds() && wait.id == task.id()))
+            };
+            let stranded: Vec<String> = waiters(&self.index, task)?
+                .iter()
+                .filter(|waiter| is_stranded(waiter))
+                .map(|waiter| waiter.id().to_owned())
+                .collect();
+            changed.remarks.extend((!stranded.is_empty()).then(|| {
+                format!(
+                    "Held back until this dependency is removed: {}. Use: galpi set ID depends_on-={}",
+                    some_of(&stranded, 5),
+                    task.shell_id()
+                )
+            }));
+        }
+        if old.checks != new.checks {
+            changed.remarks.extend(self.missing_checks(task));
+        }
+        Ok(changed)
+    }
+}

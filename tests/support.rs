@@ -1,0 +1,160 @@
+//! A scratch workspace, and the binary run in it with a clear environment and a fixed clock.
+
+#![allow(dead_code)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use galpi::Workspace;
+use galpi::store::Environment;
+use galpi::workspace::Options;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const NOW: &str = "2027-03-01T09:00:00+09:00";
+
+pub struct Sandbox {
+    folder: TempDir,
+    pub root: PathBuf,
+    variables: Vec<(String, String)>,
+}
+
+impl Sandbox {
+    /// An empty folder that is no workspace yet.
+    pub fn empty() -> Self {
+        let folder = TempDir::new().unwrap();
+        let [root, home] = ["project", "home"].map(|name| folder.path().canonicalize().unwrap().join(name));
+        fs::create_dir(&root).unwrap();
+        fs::create_dir(&home).unwrap();
+        let variables = [
+            ("PATH", std::env::var("PATH").unwrap().as_str()),
+            ("HOME", home.to_str().unwrap()),
+            ("GALPI_USER", "kim"),
+            ("GALPI_NOW", NOW),
+            ("TZ", "KST-9"),
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+        ]
+        .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        Self { folder, root, variables: variables.into() }
+    }
+
+    pub fn new() -> Self {
+        Self::with_settings("")
+    }
+
+    pub fn with_settings(settings: &str) -> Self {
+        let sandbox = Self::empty();
+        sandbox.write("galpi.toml", settings);
+        sandbox
+    }
+
+    /// A place outside the workspace.
+    pub fn outside(&self, path: &str) -> PathBuf {
+        self.folder.path().canonicalize().unwrap().join(path)
+    }
+
+    /// Sets a variable for every later command. An empty value counts as unset.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.variables.retain(|(other, _)| other != name);
+        self.variables.push((name.to_owned(), value.to_owned()));
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn program(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env_clear().envs(self.variables.iter().cloned()).current_dir(&self.root).stdin(Stdio::null());
+        command
+    }
+
+    /// `line` is split as a shell would split it.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_galpi"));
+        command.args(shlex::split(line).unwrap());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
+    }
+
+    /// What a command that must succeed prints for people.
+    #[track_caller]
+    pub fn text(&self, line: &str) -> String {
+        succeeded(line, self.run(line))
+    }
+
+    /// The JSON of a command that must succeed.
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        self.json_with_status(line, 0)
+    }
+
+    #[track_caller]
+    pub fn json_with_status(&self, line: &str, status: i32) -> Value {
+        let output = self.run(&format!("--json {line}"));
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert_eq!(
+            output.status.code(),
+            Some(status),
+            "{line}: {printed}{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        serde_json::from_str(&printed).unwrap()
+    }
+
+    /// The error of a command that must end with `status` and `code`.
+    #[track_caller]
+    pub fn error(&self, line: &str, status: i32, code: &str) -> Value {
+        let error = self.json_with_status(line, status)["error"].clone();
+        assert_eq!(error["code"], code, "{line}: {error}");
+        error
+    }
+
+    #[track_caller]
+    pub fn git(&self, line: &str) -> String {
+        let mut git = self.program("git");
+        git.args([
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "init.defaultBranch=main",
+        ]);
+        succeeded(line, git.args(shlex::split(line).unwrap()).output().unwrap())
+    }
+
+    pub fn options(&self) -> Options {
+        Options::new(&self.root, self.variables.iter().cloned().collect::<Environment>())
+    }
+
+    /// The library's view of the workspace, in this process.
+    pub fn open(&self) -> Workspace {
+        Workspace::open(self.options()).unwrap()
+    }
+}
+
+#[track_caller]
+fn succeeded(line: &str, output: Output) -> String {
+    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// One text field of each object in a JSON list.
+#[track_caller]
+pub fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
+    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap_or_default()).collect()
+}
