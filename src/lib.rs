@@ -10,6 +10,7 @@ pub mod record;
 pub mod resume;
 pub mod search;
 pub mod store;
+pub mod watch;
 pub mod workspace;
 
 pub use error::{Class, Error, Result};

@@ -3,3 +3,7 @@
 mod support;
 
 mod example;
+#[cfg(target_os = "linux")]
+mod freshness;
+#[cfg(target_os = "linux")]
+mod watch;

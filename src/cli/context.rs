@@ -109,14 +109,14 @@ impl Context {
     /// Prints `value` as JSON, or what `render` makes of it.
     pub fn reply<T: Serialize>(&self, value: &T, render: impl FnOnce(&mut Screen, &T)) -> Result<()> {
         if self.is_json {
-            return self.print((json(value) + "\n").as_bytes());
+            return Self::print((json(value) + "\n").as_bytes());
         }
         let mut screen = Screen::new(anstream::AutoStream::choice(&io::stdout()));
         render(&mut screen, value);
-        self.print(screen.into_text().as_bytes())
+        Self::print(screen.into_text().as_bytes())
     }
 
-    pub fn print(&self, bytes: &[u8]) -> Result<()> {
+    pub fn print(bytes: &[u8]) -> Result<()> {
         let mut stdout = io::stdout().lock();
         match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
             // The reader has seen enough.
@@ -158,7 +158,7 @@ impl Context {
 
     fn report(&self, error: &Error) {
         if self.is_json {
-            let _ = self.print((json(&serde_json::json!({ "error": error })) + "\n").as_bytes());
+            let _ = Self::print((json(&serde_json::json!({ "error": error })) + "\n").as_bytes());
         }
         self.aside(|screen| {
             let checks =

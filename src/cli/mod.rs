@@ -10,6 +10,7 @@ mod search;
 mod setup;
 mod show;
 mod tasks;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -105,6 +106,9 @@ enum Command {
     Doctor(setup::Doctor),
     /// Bring the index up to date; every command does this for what it needs
     Sync(setup::Sync),
+    /// Keep the index current as files are saved, which makes commands faster
+    #[command(after_help = watch::ABOUT)]
+    Watch,
     /// Allow this workspace to reach outside its folder
     Trust(setup::Trust),
     /// Print a shell's completion script
@@ -138,9 +142,10 @@ impl Command {
             Self::Verify(command) => command.run(context),
             Self::Doctor(command) => command.run(context),
             Self::Sync(command) => command.run(context),
+            Self::Watch => watch::run(context),
             Self::Trust(command) => command.run(context),
-            Self::Completions(command) => command.run(context),
-            Self::Man(command) => command.run(context),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
         }
     }
 }

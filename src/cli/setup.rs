@@ -226,10 +226,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self) -> Result<()> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut super::definition(), "galpi", &mut script);
-        context.print(&script)
+        Context::print(&script)
     }
 }
 
@@ -242,7 +242,7 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self) -> Result<()> {
         let mut page = Vec::new();
         let written = match &self.to {
             Some(folder) => std::fs::create_dir_all(folder)
@@ -250,6 +250,6 @@ impl Man {
             None => clap_mangen::Man::new(super::definition()).render(&mut page),
         };
         written.map_err(|cause| Error::io("write the manual", &cause))?;
-        context.print(&page)
+        Context::print(&page)
     }
 }

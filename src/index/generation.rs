@@ -82,12 +82,17 @@ pub fn ignore_in_git(cache: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Takes the lock at `path`, waiting for a limited time.
-pub fn lock(path: &Path) -> Attempt<File> {
+/// A clone can bring a `.galpi/` of its own, so a symlink there is never followed.
+pub fn open_lock(path: &Path) -> std::io::Result<File> {
     if path.is_symlink() {
         fs::remove_file(path)?;
     }
-    let file = File::options().create(true).truncate(false).write(true).open(path)?;
+    File::options().create(true).truncate(false).write(true).open(path)
+}
+
+/// Takes the lock at `path`, waiting for a limited time.
+pub fn lock(path: &Path) -> Attempt<File> {
+    let file = open_lock(path)?;
     match file.try_lock() {
         Ok(()) => return Ok(file),
         Err(TryLockError::WouldBlock) => {}

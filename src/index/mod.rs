@@ -16,17 +16,20 @@ mod text_reader;
 mod text_writer;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use generation::open_lock;
 pub use query::{Entry, Mark, Role};
 pub use text_reader::{Field, TextReader};
 pub use text_writer::SearchableText;
 
 use crate::record::Kind;
-use crate::store::Layout;
+use crate::store::{Layout, socket};
 use crate::{Error, Progress, Result};
 use database::Database;
+use refresh::Depth;
 
 /// Why a use of the index failed, which decides what is tried next.
 #[derive(Debug)]
@@ -90,14 +93,34 @@ impl Index {
         self.database.borrow().folder.as_deref().and_then(Path::parent).map(Path::to_owned)
     }
 
+    /// The folder in which the watcher of this index listens.
+    pub fn watcher_folder(&self) -> Option<PathBuf> {
+        self.database.borrow().folder.as_ref().map(|folder| folder.join("watcher"))
+    }
+
     /// Takes in files that this process has just written, moved or deleted.
     pub fn absorb(&self, paths: &[String]) -> Result<()> {
+        self.examine(paths, Depth::Changed).map(drop)
+    }
+
+    /// Takes in `paths` and all below them, calling `before_listing` with each folder. Returns how
+    /// many records had changed.
+    pub fn follow(&self, paths: &BTreeSet<String>, before_listing: &dyn Fn(&str)) -> Result<usize> {
+        self.examine(paths, Depth::Whole(before_listing))
+    }
+
+    fn examine<'p>(&self, paths: impl IntoIterator<Item = &'p String>, depth: Depth<'_>) -> Result<usize> {
         let places: Vec<(Kind, String)> =
-            paths.iter().filter_map(|path| Some((self.layout.kind_at(path)?, path.clone()))).collect();
-        self.run(&[], |database| {
-            refresh::examine(database, &self.layout, &*self.progress, &places, refresh::Depth::Changed)
-                .map(drop)
-        })
+            paths.into_iter().filter_map(|path| Some((self.layout.kind_at(path)?, path.clone()))).collect();
+        if places.is_empty() {
+            return Ok(0);
+        }
+        self.run(&[], |database| refresh::examine(database, &self.layout, &*self.progress, &places, depth))
+    }
+
+    /// The links that have changed. A change to what they lead to causes no event where they are.
+    pub fn changed_links(&self) -> Result<Vec<String>> {
+        self.run(&[], |database| refresh::changed_links(database, &self.layout))
     }
 
     /// Runs `work` on the text of the records of `kinds`.
@@ -131,6 +154,11 @@ impl Index {
 
     fn catch_up(&self, kinds: &[Kind]) -> Attempt<()> {
         let mut fresh = self.fresh.get();
+        let is_first_need = fresh == [false; 4] && !kinds.is_empty();
+        if is_first_need && self.watcher_folder().is_some_and(|folder| socket::is_current(&folder)) {
+            self.fresh.set([true; 4]);
+            return Ok(());
+        }
         let stale: Vec<Kind> = kinds
             .iter()
             .copied()

@@ -19,12 +19,13 @@ use crate::record::{Kind, Problem};
 use crate::store::{Layout, Stamp, Stat, platform};
 
 /// How far to look inside a folder that is examined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
+#[derive(Clone, Copy)]
+pub enum Depth<'a> {
     /// Only at what has appeared in it or left it. A scan has compared the rest already.
     Changed,
-    /// At everything below it: another folder may have been moved into its place.
-    Whole,
+    /// At everything below it: another folder may have been moved into its place. The function is
+    /// called with each folder before it is listed.
+    Whole(&'a dyn Fn(&str)),
 }
 
 /// Compares every path of `kinds` with the disk. Returns how many records had changed.
@@ -69,9 +70,20 @@ pub fn examine(
     layout: &Layout,
     progress: &dyn Progress,
     places: &[(Kind, String)],
-    depth: Depth,
+    depth: Depth<'_>,
 ) -> Attempt<usize> {
     database.write(|connection| Examination::run(connection, layout, progress, places, depth, Vec::new()))
+}
+
+/// The symlinks and hard links whose stamp has changed.
+pub fn changed_links(database: &Database, layout: &Layout) -> Attempt<Vec<String>> {
+    let sql = "SELECT folder, name, stamp FROM paths INDEXED BY paths_unusual WHERE (form > 1 OR problem IS NOT NULL) AND form > 1";
+    let links = collect(&database.connection, sql, [], |row| {
+        Ok((join(row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?), Stamp(row.get(2)?)))
+    })?;
+    let has_changed =
+        |(path, stamp): &(String, Stamp)| Stamp::of(&walkdir::metadata(&layout.absolute(path))) != *stamp;
+    Ok(links.into_iter().filter(has_changed).map(|(path, _)| path).collect())
 }
 
 /// How many paths may differ from the snapshot before packing it again is the cheaper way.
@@ -86,7 +98,7 @@ struct Examination<'a> {
     rows: Rows<'a>,
     /// Taken before any stat, to judge which timestamps are too recent to trust.
     started: SystemTime,
-    depth: Depth,
+    depth: Depth<'a>,
     visited: foldhash::HashSet<String>,
     unread: Vec<Unread>,
     buffer: ReadDirBuffer,
@@ -98,7 +110,7 @@ impl<'a> Examination<'a> {
         layout: &'a Layout,
         progress: &dyn Progress,
         places: &[(Kind, String)],
-        depth: Depth,
+        depth: Depth<'a>,
         mut to_pack: Vec<Kind>,
     ) -> Attempt<usize> {
         let mut this = Self {
@@ -168,7 +180,7 @@ impl<'a> Examination<'a> {
         let row =
             PathRow { stamp: stat.map_or(Stamp::MISSING, |stat| stat.trusted_stamp(self.started)), form };
         match stat {
-            _ if form.is_folder() && (!is_unchanged || self.depth == Depth::Whole) => {
+            _ if form.is_folder() && (!is_unchanged || matches!(self.depth, Depth::Whole(_))) => {
                 let problem = self.list(kind, path, known.is_some())?;
                 row.save(self.connection, kind, path, known, problem)
             }
@@ -256,6 +268,9 @@ impl<'a> Examination<'a> {
         } else {
             HashMap::default()
         };
+        if let Depth::Whole(before_listing) = self.depth {
+            before_listing(folder);
+        }
         let mut to_visit = Vec::new();
         let mut problem = None;
         let listed = self.top.open_dir(if folder.is_empty() { "." } else { folder }).and_then(|dir| {
@@ -266,7 +281,7 @@ impl<'a> Examination<'a> {
                 };
                 match entry.file_name().to_str() {
                     Some(name) if may_matter(name) => match known.remove(name) {
-                        Some(_) if self.depth == Depth::Changed => {}
+                        Some(_) if matches!(self.depth, Depth::Changed) => {}
                         row => to_visit.push((join(folder, name), row)),
                     },
                     None if may_matter(&entry.file_name().to_string_lossy()) => {

@@ -91,6 +91,12 @@ impl Layout {
         })
     }
 
+    /// Whether the settings on disk are no longer these.
+    pub fn has_changed(&self) -> bool {
+        !read_file(&self.root.join(SETTINGS_FILE))
+            .is_ok_and(|bytes| Settings::parse(&bytes).is_ok_and(|settings| settings == self.settings))
+    }
+
     /// The folder in which new records of `kind` are made.
     pub fn home(&self, kind: Kind) -> &str {
         &self.homes[kind as usize]

@@ -6,6 +6,7 @@ mod layout;
 pub mod patterns;
 pub mod platform;
 pub mod settings;
+pub mod socket;
 mod stamp;
 pub mod trust;
 mod writer;

@@ -187,3 +187,27 @@ fn rename_specially(from: &Path, to: &Path, swap: bool) -> io::Result<()> {
 fn rename_specially(_: &Path, _: &Path, _: bool) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+/// Whether every change under `folder` causes an event here. One made from another machine doesn't.
+#[cfg(target_os = "linux")]
+pub fn reports_every_change(folder: &Path) -> bool {
+    // NFS, SMB, CIFS, SMB2, FUSE and virtiofs, 9P, Ceph, AFS and VirtualBox, as in statfs(2).
+    const SHARED: [u32; 9] = [
+        0x6969,
+        0x517b,
+        0xff53_4d42,
+        0xfe53_4d42,
+        0x6573_5546,
+        0x0102_1997,
+        0x00c3_6400,
+        0x5346_414f,
+        0x786f_4256,
+    ];
+    !rustix::fs::statfs(folder).is_ok_and(|found| SHARED.contains(&(found.f_type as u32)))
+}
+
+/// Here commands scan whatever the watcher has seen.
+#[cfg(not(target_os = "linux"))]
+pub fn reports_every_change(_: &Path) -> bool {
+    true
+}

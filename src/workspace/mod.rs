@@ -16,6 +16,7 @@ mod session;
 mod show;
 mod staging;
 mod tasks;
+mod watching;
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -38,6 +39,7 @@ pub use session::Changed;
 pub use show::{Part, Shown, ShownNote, ShownTask};
 pub use staging::{StageRequest, Staging};
 pub use tasks::{NewTask, Transition};
+pub use watching::WatchReport;
 
 use crate::index::{Entry, Index};
 use crate::record::name::join_path;

@@ -1,0 +1,82 @@
+//! Running the watcher, for `galpi watch` and for servers that host it.
+
+use std::time::Duration;
+
+use super::{Options, Synced, Workspace};
+use crate::resume::Outlook;
+use crate::store::{Layout, SETTINGS_FILE};
+use crate::watch::{self, Election, Notice};
+use crate::{Error, Result};
+
+/// A pause before starting over, in which whatever removed the index or the settings can finish.
+const RESTART_PAUSE: Duration = Duration::from_millis(250);
+/// Starts in a row that may fail before the watcher gives up.
+const MAX_FAILURES: usize = 4;
+
+/// What a watcher has to report.
+pub enum WatchReport {
+    /// It is caught up, at the start or after the settings changed.
+    Ready(Synced),
+    /// Records have changed, and everything derived from them is current again.
+    Changed,
+    /// It goes on, but can't help for now.
+    Trouble(String),
+}
+
+impl Workspace {
+    /// Keeps the index current until the workspace is gone. If another process is doing that,
+    /// `stands_by` waits to take over; otherwise this is refused.
+    pub fn watch(options: &Options, stands_by: bool, report: &(dyn Fn(WatchReport) + Sync)) -> Result<()> {
+        let options = Options {
+            folder: Layout::discover(&options.folder, &options.environment)?.root,
+            ..options.clone()
+        };
+        let open = || Workspace::open(options.clone());
+        let listener = |notice: Notice| match notice {
+            Notice::Ready { changed } => match open().and_then(|workspace| workspace.warm_up()) {
+                Ok(synced) => report(WatchReport::Ready(Synced { changed, ..synced })),
+                Err(error) => report(WatchReport::Trouble(error.message)),
+            },
+            Notice::Settled => report(
+                open()
+                    .and_then(|workspace| workspace.warm_up())
+                    .map_or_else(|error| WatchReport::Trouble(error.message), |_| WatchReport::Changed),
+            ),
+            Notice::Blind(why) => {
+                report(WatchReport::Trouble(format!("commands will scan for themselves, because {why}")))
+            }
+        };
+        let settings = options.folder.join(SETTINGS_FILE);
+        let mut failures = 0;
+        while settings.is_file() {
+            let served = open().and_then(|workspace| {
+                let election = Election::win(&workspace.index, stands_by)?;
+                let election = election.ok_or_else(|| {
+                    Error::refused("WATCHER_RUNNING", "another process is watching this workspace")
+                        .hint("One is enough: every command uses it.")
+                })?;
+                watch::serve(&workspace.layout, &workspace.index, &election, &listener)
+            });
+            match served {
+                Ok(()) => failures = 0,
+                Err(error) if error.code == "INVALID_SETTINGS" => {
+                    report(WatchReport::Trouble(error.message));
+                    watch::wait_for_change(&settings, || {
+                        !open().is_err_and(|error| error.code == "INVALID_SETTINGS")
+                    })?;
+                }
+                Err(error) if error.code == "IO_ERROR" && failures < MAX_FAILURES => failures += 1,
+                Err(error) => return Err(error),
+            }
+            std::thread::sleep(RESTART_PAUSE);
+        }
+        Ok(())
+    }
+
+    /// Does now what the next `search` or `resume` would have to.
+    fn warm_up(&self) -> Result<Synced> {
+        let synced = self.sync(false)?;
+        Outlook::load(&self.index, &self.layout, &self.now())?;
+        Ok(synced)
+    }
+}
