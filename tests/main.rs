@@ -2,6 +2,7 @@
 
 mod support;
 
+mod docs;
 mod example;
 #[cfg(target_os = "linux")]
 mod freshness;
