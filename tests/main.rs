@@ -6,5 +6,6 @@ mod docs;
 mod example;
 #[cfg(target_os = "linux")]
 mod freshness;
+mod recall;
 #[cfg(target_os = "linux")]
 mod watch;

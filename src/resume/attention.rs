@@ -6,12 +6,12 @@ use super::work::InHand;
 use super::{Attention, Reminder, Sources};
 use crate::Result;
 use crate::history::{Judge, Level};
-use crate::index::Entry;
+use crate::index::{Entry, Mark};
 use crate::plan::readiness::waits;
-use crate::record::name::shell_word;
-use crate::record::text::{clip, count, one_line};
+use crate::record::text::{clip, count, one_line, some_of};
 use crate::record::time::relative;
 use crate::record::{Kind, Problem};
+use crate::search::Freshness;
 
 impl Attention {
     pub fn about(code: &str, id: &str, message: String) -> Self {
@@ -49,17 +49,6 @@ pub fn gather(
         )
     };
     let broken_files = sources.index.problems(&[Kind::Task, Kind::Note, Kind::Message])?;
-    let outdated = notes.iter().filter(|note| note.stale).map(|note| {
-        Attention::about(
-            "STALE_NOTE",
-            &note.id,
-            format!(
-                "{} may be outdated: its files have changed. If it still holds: galpi note confirm {}",
-                note.id,
-                shell_word(&note.id)
-            ),
-        )
-    });
     let sort = |code, items, rest| Sort { code, items, rest };
     let sorts = [
         sort(
@@ -101,7 +90,11 @@ pub fn gather(
             outlook.unconfirmed.clone(),
             ("done task", "unconfirmed", "galpi task list --status done"),
         ),
-        sort("STALE_NOTE", outdated.collect(), ("note", "possibly outdated", "galpi note list --stale")),
+        sort(
+            "STALE_NOTE",
+            outdated_notes(sources, judge, notes)?,
+            ("note", "possibly outdated", "galpi note list --stale"),
+        ),
         sort("BLOCKED", outlook.blocked.clone(), ("task", "blocked", "galpi task list --status blocked")),
     ];
     let in_use = sorts.iter().filter(|sort| sort.items.total > 0).count();
@@ -121,6 +114,36 @@ pub fn gather(
         }
     }
     Ok(items)
+}
+
+/// The notes that the summary shows come first.
+fn outdated_notes(sources: &Sources<'_>, judge: &Judge<'_>, shown: &[Reminder]) -> Result<Few<Attention>> {
+    let mut notes = sources.index.marked(Kind::Note, Mark::HasFiles)?;
+    notes.sort_by_key(|note| {
+        (shown.iter().all(|reminder| reminder.path != note.path), std::cmp::Reverse(note.modified))
+    });
+    judge.coverage.prepare(
+        notes
+            .iter()
+            .filter_map(|note| note.as_note())
+            .flat_map(|note| &note.files_seen)
+            .map(|(pattern, _)| pattern),
+    )?;
+    let mut items = Vec::new();
+    for note in &notes {
+        let files = judge.coverage.outdated(note)?;
+        if !files.is_empty() && Freshness::of(sources.index, &judge.coverage, note)?.superseded_by.is_empty()
+        {
+            let message = format!(
+                "{} may be outdated: {} changed. If it still holds: galpi note confirm {}",
+                note.to_ref(),
+                some_of(&files, 2),
+                note.shell_id()
+            );
+            items.push(Attention::about("STALE_NOTE", note.id(), message));
+        }
+    }
+    Ok(items.into_iter().collect())
 }
 
 /// Names only recent work and what the tasks in hand build on. An old project mustn't nag.

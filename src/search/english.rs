@@ -29,8 +29,12 @@ pub fn is_stop_word(plain: &str) -> bool {
     STOP_WORDS.split(' ').any(|word| word == plain)
 }
 
-/// The other forms of an irregular word.
-pub fn other_forms(plain: &str) -> impl Iterator<Item = &'static str> {
-    let group = IRREGULAR.split(',').find(|group| group.split(' ').any(|form| form == plain));
-    group.into_iter().flat_map(|group| group.split(' ')).filter(move |form| *form != plain)
+/// All the forms of an irregular word, given one of them and its stem.
+pub fn forms(plain: &str, stem: &str) -> impl Iterator<Item = &'static str> + use<> {
+    let is_form = |form: &str| form == plain || form == stem;
+    IRREGULAR
+        .split(',')
+        .find(|group| group.split(' ').any(is_form))
+        .into_iter()
+        .flat_map(|group| group.split(' '))
 }

@@ -191,7 +191,8 @@ impl Query {
                 .for_each(|(_, stem)| clause.add_spelling(stem));
             clause.prefix = Some(plain);
         } else {
-            english::other_forms(&plain).for_each(|form| clause.add_spelling(stem(form)));
+            english::forms(&plain, &clause.spellings[0][0].1)
+                .for_each(|form| clause.add_spelling(stem(form)));
             clause.is_stop_word = english::is_stop_word(&plain);
             clause.word = Some(plain)
                 .filter(|plain| plain.len() >= 4 && plain.bytes().all(|byte| byte.is_ascii_lowercase()));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::Correction;
-use super::passage::{self, Occurrence};
+use super::passage::{self, Occurrence, Passage};
 use super::query::{Clause, Demand, Query, Sequence};
 use crate::index::analyzer::stem;
 use crate::index::{Field, TextReader};
@@ -243,23 +243,27 @@ fn starts_of(
 fn add_passages(text: &TextReader, clauses: &[(Clause, f32)], leaders: &mut [Ranked]) -> io::Result<()> {
     leaders.sort_unstable_by_key(|ranked| ranked.document);
     let documents: Vec<u32> = leaders.iter().map(|ranked| ranked.document).collect();
-    let mut occurrences: Vec<Vec<Occurrence>> = vec![Vec::new(); leaders.len()];
-    for (number, (clause, _)) in clauses.iter().enumerate() {
-        for sequence in &clause.spellings {
-            for (found, starts) in
-                occurrences.iter_mut().zip(starts_of(text, Field::Body, sequence, &documents)?)
-            {
-                found.extend(starts.into_iter().map(|position| Occurrence { position, clause: number }));
+    let best_in = |field: Field| -> io::Result<Vec<Option<Passage>>> {
+        let mut occurrences: Vec<Vec<Occurrence>> = vec![Vec::new(); documents.len()];
+        for (number, (clause, _)) in clauses.iter().enumerate() {
+            for sequence in &clause.spellings {
+                for (found, starts) in
+                    occurrences.iter_mut().zip(starts_of(text, field, sequence, &documents)?)
+                {
+                    found.extend(starts.into_iter().map(|position| Occurrence { position, clause: number }));
+                }
             }
         }
+        occurrences.iter_mut().for_each(|found| found.sort_unstable());
+        Ok(occurrences.iter().map(|found| passage::best(found, clauses)).collect())
+    };
+    // A title is a passage too.
+    for ((ranked, body), title) in leaders.iter_mut().zip(best_in(Field::Body)?).zip(best_in(Field::Title)?) {
+        ranked.score +=
+            ranked.kind_weight * body.iter().chain(&title).map(|best| best.score).fold(0.0, f32::max);
+        ranked.passage = body.map(|best| best.heart);
     }
-    for (ranked, mut found) in leaders.iter_mut().zip(occurrences) {
-        found.sort_unstable();
-        if let Some(best) = passage::best(&found, clauses) {
-            ranked.score += best.score * ranked.kind_weight;
-            ranked.passage = Some(best.heart);
-        }
-    }
+
     Ok(())
 }
 

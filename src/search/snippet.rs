@@ -35,13 +35,25 @@ impl<'a> Marker<'a> {
         let in_body = position
             .and_then(|position| units(text.body()).nth(position as usize))
             .map(|unit| text.body_start + unit.span.start);
-        let offset = in_body
-            .or_else(|| self.matches(&content[..text.body_start]).first().map(|span| span.start))
-            .unwrap_or_else(|| content.len() - text.body().trim_start().len());
+        let in_front = || {
+            self.matches(&content[..text.body_start])
+                .iter()
+                .map(|span| span.start)
+                .max_by_key(|at| (is_title_line(content, *at), std::cmp::Reverse(*at)))
+        };
+        let body_start = content.len() - text.body().trim_start().len();
+        let offset = in_body.or_else(in_front).unwrap_or(body_start);
         let heading = in_body.and_then(|offset| {
             headings(text.body()).take_while(|heading| text.body_start + heading.start <= offset).last()
         });
-        let shown = excerpt(content, offset, in_body.is_some());
+        // The title is shown anyway, so how the body begins says more.
+        let is_only_title =
+            offset < text.body_start && is_title_line(content, offset) && body_start < content.len();
+        let shown = if is_only_title {
+            excerpt(content, body_start, true)
+        } else {
+            excerpt(content, offset, offset >= text.body_start)
+        };
         Snippet {
             line: line_at(content, offset.min(content.trim_end().len())),
             heading: heading.map(|heading| heading.text()),
@@ -62,6 +74,13 @@ impl<'a> Marker<'a> {
         }
         spans
     }
+}
+
+fn is_title_line(content: &str, offset: usize) -> bool {
+    content[..offset]
+        .rsplit('\n')
+        .next()
+        .is_some_and(|line| line.get(..6).is_some_and(|key| key.eq_ignore_ascii_case("title:")))
 }
 
 /// The words around `offset`, from its line on. With `may_run_on`, to the end of the paragraph.

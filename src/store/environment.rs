@@ -1,7 +1,9 @@
 //! The environment variables that galpi reads, as a value, so that callers and tests can supply them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
 
 #[derive(Debug, Clone, Default)]
 pub struct Environment {
@@ -26,6 +28,19 @@ impl Environment {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// The local time zone. Its file is read directly where it can be: the library's own lookup
+    /// first lists every zone there is, which takes as long as a whole command.
+    pub fn zone(&self) -> TimeZone {
+        let file = match self.variables.get("TZ").map(|name| name.trim_start_matches(':')) {
+            None => PathBuf::from("/etc/localtime"),
+            Some(name) => Path::new(self.get("TZDIR").unwrap_or("/usr/share/zoneinfo")).join(name),
+        };
+        let from_file = super::read_file(&file)
+            .ok()
+            .and_then(|bytes| TimeZone::tzif(&crate::record::digest::digest(&bytes), &bytes).ok());
+        from_file.or_else(|| TimeZone::posix(self.get("TZ")?).ok()).unwrap_or_else(TimeZone::system)
     }
 
     pub fn home(&self) -> Option<PathBuf> {

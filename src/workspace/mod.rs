@@ -23,7 +23,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
 pub use checkpoint::{CheckpointRequest, Checkpointed, Selection, TakenTask};
@@ -77,7 +76,7 @@ impl Options {
 
     /// The time that is recorded and planned from, in the local zone.
     pub fn now(&self) -> Result<ZonedDateTime> {
-        Ok(self.fixed_time()?.unwrap_or_else(Timestamp::now).to_zoned_datetime(TimeZone::system()))
+        Ok(self.fixed_time()?.unwrap_or_else(Timestamp::now).to_zoned_datetime(self.environment.zone()))
     }
 }
 

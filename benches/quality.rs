@@ -1,0 +1,123 @@
+//! Search quality: nDCG@10 through galpi's own search, with its default settings.
+//!
+//!     cargo bench --bench quality -- SET...
+//!
+//! A set is a folder with `corpus.jsonl` (id, title, text, group), `queries.jsonl` (id, text, group)
+//! and `qrels.tsv` (query, document, grade), or a folder of such folders. Each document becomes a
+//! note, and each group a workspace.
+
+use std::collections::{BTreeMap, HashMap};
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use galpi::Workspace;
+use galpi::record::Document;
+use galpi::search::Filter;
+use galpi::store::Environment;
+use galpi::workspace::{Options, Page};
+use serde::Deserialize;
+
+const DEPTH: usize = 10;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+/// For each query, the grade of each document that was judged.
+type Judgements = HashMap<String, HashMap<String, f64>>;
+
+#[derive(Deserialize)]
+struct Row {
+    id: String,
+    #[serde(default)]
+    title: String,
+    text: String,
+    #[serde(default)]
+    group: String,
+}
+
+fn main() -> Outcome<()> {
+    let mut sets: Vec<PathBuf> = Vec::new();
+    for folder in std::env::args().skip(1).filter(|argument| argument != "--bench").map(PathBuf::from) {
+        let inside = fs::read_dir(&folder)?
+            .map(|entry| entry.map(|entry| entry.path()))
+            .collect::<Result<Vec<_>, _>>()?;
+        sets.extend(inside.into_iter().chain([folder]).filter(|set| set.join("corpus.jsonl").is_file()));
+    }
+    if sets.is_empty() {
+        return Err("name a folder that holds corpus.jsonl, queries.jsonl and qrels.tsv".into());
+    }
+    sets.sort();
+    println!("| Set | Queries | nDCG@{DEPTH} |\n|---|---|---|");
+    for set in sets {
+        let scores = evaluate(&set)?;
+        let name = set.file_name().unwrap_or_default().display();
+        println!("| {name} | {} | {:.4} |", scores.len(), scores.iter().sum::<f64>() / scores.len() as f64);
+    }
+    Ok(())
+}
+
+fn rows_by_group(file: &Path) -> Outcome<BTreeMap<String, Vec<Row>>> {
+    let mut groups: BTreeMap<String, Vec<Row>> = BTreeMap::new();
+    for row in serde_json::Deserializer::from_slice(&fs::read(file)?).into_iter::<Row>() {
+        let row = row?;
+        groups.entry(row.group.clone()).or_default().push(row);
+    }
+    Ok(groups)
+}
+
+fn judgements(file: &Path) -> Outcome<Judgements> {
+    let mut judgements = Judgements::new();
+    for line in fs::read_to_string(file)?.lines() {
+        let [query, document, grade] = line.split('\t').collect::<Vec<_>>()[..] else {
+            return Err(format!("not three columns: {line}").into());
+        };
+        judgements.entry(query.to_owned()).or_default().insert(document.to_owned(), grade.parse()?);
+    }
+    Ok(judgements)
+}
+
+/// The score of each query that has a relevant document.
+fn evaluate(set: &Path) -> Outcome<Vec<f64>> {
+    let (corpus, judgements) =
+        (rows_by_group(&set.join("corpus.jsonl"))?, judgements(&set.join("qrels.tsv"))?);
+    let mut scores = Vec::new();
+    for (group, queries) in rows_by_group(&set.join("queries.jsonl"))? {
+        let folder = tempfile::tempdir()?;
+        let ids = write_notes(folder.path(), corpus.get(&group).ok_or("a query's group has no documents")?)?;
+        let workspace = Workspace::open(Options::new(folder.path(), Environment::default()))?;
+        for query in queries {
+            let Some(grades) =
+                judgements.get(&query.id).filter(|grades| grades.values().any(|grade| *grade > 0.0))
+            else {
+                continue;
+            };
+            let hits = workspace.search(&query.text, &Filter::default(), Page::first(DEPTH))?.hits;
+            let mut ideal: Vec<f64> = grades.values().copied().collect();
+            ideal.sort_by(|a, b| b.total_cmp(a));
+            scores.push(
+                discounted(hits.iter().map(|hit| grades.get(&ids[&hit.path]).copied().unwrap_or(0.0)))
+                    / discounted(ideal),
+            );
+        }
+    }
+    Ok(scores)
+}
+
+/// Gives each note's path with its document's id. The names are no words, so they help no query.
+fn write_notes(root: &Path, documents: &[Row]) -> Outcome<HashMap<String, String>> {
+    fs::create_dir(root.join("notes"))?;
+    fs::write(root.join("galpi.toml"), "")?;
+    let mut ids = HashMap::new();
+    for (number, document) in documents.iter().enumerate() {
+        let path = format!("notes/d{number}.md");
+        let note = Document::compose(&[("title", document.title.as_str().into())], &document.text)
+            .map_err(|problem| problem.message)?;
+        fs::write(root.join(&path), note.to_bytes())?;
+        ids.insert(path, document.id.clone());
+    }
+    Ok(ids)
+}
+
+fn discounted(grades: impl IntoIterator<Item = f64>) -> f64 {
+    grades.into_iter().take(DEPTH).zip(2..).map(|(grade, rank)| grade / f64::from(rank).log2()).sum()
+}
