@@ -25,7 +25,7 @@ pub struct Show {
     /// Only these lines of the file: 20:40, 20: or 20
     #[arg(long, value_name = "RANGE", value_parser = parse_lines)]
     lines: Option<RangeInclusive<usize>>,
-    /// List the latest N log entries; 0 lifts this limit and that on the body's size
+    /// List the latest N log entries; 0 lifts this limit and all others
     #[arg(long, short = 'n', value_name = "N", default_value_t = Part::default().log_limit)]
     limit: usize,
 }
@@ -60,12 +60,7 @@ impl Show {
                     screen.block("", shown.body.trim_end());
                 }
             }
-            if shown.omitted_lines > 0
-                && shown
-                    .task
-                    .as_ref()
-                    .is_none_or(|task| shown.is_part || task.description.len() >= shown.body.len())
-            {
+            if shown.omitted_lines > 0 && (shown.is_part || shown.task.is_none()) {
                 let next = shown.line + shown.body.lines().count();
                 line!(
                     screen,
@@ -81,6 +76,10 @@ impl Show {
 
 fn brief(written: &str) -> String {
     When::parse(written).map_or_else(|_| written.to_owned(), |when| when.brief(&TimeZone::system()))
+}
+
+fn left_out(number: usize, noun: &str) -> Option<Span> {
+    (number > 0).then(|| dim(format!("… {}: --limit 0 for all", count(number, noun))))
 }
 
 fn header(screen: &mut Screen, shown: &Shown) {
@@ -140,6 +139,7 @@ fn header(screen: &mut Screen, shown: &Shown) {
                 Some(if wait.holds() { warn(text) } else { text.into() }),
             );
         }
+        row("", left_out(task.waits_total - task.waits.len(), "more task"));
         row("checks", list(&task.checks));
     }
     if let Some(note) = &shown.note {
@@ -179,6 +179,7 @@ fn task_body(screen: &mut Screen, task: &ShownTask) {
         screen.gap();
         screen.block("", task.description.trim_end());
     }
+    screen.table("", left_out(task.omitted_description_lines, "more line").map(|notice| vec![notice]));
     if !task.criteria.is_empty() {
         screen.heading("Criteria");
         screen.table(
@@ -192,18 +193,14 @@ fn task_body(screen: &mut Screen, task: &ShownTask) {
             }),
         );
     }
+    screen.table(
+        "  ",
+        left_out(task.criteria_total - task.criteria.len(), "more item").map(|notice| vec![notice]),
+    );
     if task.log_total > 0 {
         screen.heading("Log");
     }
-    if task.log_total > task.log.len() {
-        line!(
-            screen,
-            dim(format!(
-                "  … {}: --limit 0 for all",
-                count(task.log_total - task.log.len(), "earlier entry")
-            ))
-        );
-    }
+    screen.table("  ", left_out(task.log_total - task.log.len(), "earlier entry").map(|notice| vec![notice]));
     for entry in &task.log {
         let signature = [
             entry.time.as_deref().map(brief),

@@ -184,7 +184,10 @@ impl Command {
                 workspace.transition(&task.id, &Transition::Block { reason: context.text(reason)? })
             }
             Self::Unblock(task) => workspace.transition(&task.id, &Transition::Unblock),
-            Self::Drop { task, reason } => workspace.transition(&task.id, &Transition::Drop { reason }),
+            Self::Drop { task, reason } => {
+                let reason = reason.map(|reason| context.text(reason)).transpose()?;
+                workspace.transition(&task.id, &Transition::Drop { reason })
+            }
             Self::Reopen(task) => workspace.transition(&task.id, &Transition::Reopen),
         };
         context.reply(&changed?, report_change)

@@ -34,10 +34,10 @@ pub struct CheckResult {
 
 impl CheckResult {
     pub fn planned(check: &PlannedCheck, masker: &Masker) -> Self {
-        let [name, command] = [&check.name, &check.command].map(|text| masker.mask(text));
         Self {
-            name: one_line(&name),
-            command,
+            // A configured name is public already, and evidence finds its check by it.
+            name: if check.is_configured { check.name.clone() } else { one_line(&masker.mask(&check.name)) },
+            command: masker.mask(&check.command),
             exit_code: None,
             timed_out: false,
             duration_ms: 0,

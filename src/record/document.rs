@@ -18,7 +18,8 @@ impl Document {
     pub fn parse(text: Text) -> Result<Self, Box<(Text, Problem)>> {
         let front = match text.problem().or_else(|| super::markdown::merge_conflict(&text.content)) {
             Some(problem) => Err(problem),
-            None => FrontMatter::parse(&text.content),
+            None => FrontMatter::parse(&text.content)
+                .map_err(|problem| problem.with_odd_space_named(&text.content)),
         };
         match front {
             Ok(front) => Ok(Self { text, front }),
@@ -186,7 +187,7 @@ fn replaced_value(text: &str, lines: &KeyLines<'_>, old: &Node, new: &Node) -> S
     }
     let (value, rest) = split_comment(written.split_inclusive('\n').next().unwrap_or_default());
     let gap = if value.trim().is_empty() { " " } else { &value[..value.len() - value.trim_start().len()] };
-    let simple = new.text().filter(|text| !text.contains(|c: char| c.is_control() || "\"'\\".contains(c)));
+    let simple = new.text().filter(|text| !text.contains(|c| yaml::needs_escape(c) || "\"'\\".contains(c)));
     let replacement = match (value.trim_start().chars().next(), simple) {
         (Some(quote @ ('"' | '\'')), Some(text)) => format!("{gap}{quote}{text}{quote}"),
         (_, Some(_)) => format!("{gap}{}", new.inline(false)),

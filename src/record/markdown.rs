@@ -38,9 +38,10 @@ pub struct Link {
 #[derive(Debug, Clone)]
 pub struct CheckBox {
     pub ticked: bool,
-    pub text: String,
     /// The offset of the character between the brackets.
     pub mark: usize,
+    /// Where the paragraph after the brackets ends.
+    pub text_end: usize,
     /// Where the outermost list item around it ends.
     pub item_end: usize,
 }
@@ -156,30 +157,36 @@ pub fn check_boxes(body: &str) -> Vec<CheckBox> {
     if !["[ ]", "[x]", "[X]"].iter().any(|mark| body.contains(mark)) {
         return Vec::new();
     }
-    let mut found = Vec::new();
+    let mut found: Vec<CheckBox> = Vec::new();
     let mut item_ends = Vec::new();
+    let mut in_text = false;
     for (event, span) in Parser::new_ext(body, OPTIONS).into_offset_iter() {
-        match event {
-            Event::Start(Tag::Item) => item_ends.push(span.end),
-            Event::End(TagEnd::Item) => drop(item_ends.pop()),
-            Event::TaskListMarker(ticked) => {
-                let end = item_ends.last().copied().unwrap_or(span.end).max(span.end);
-                let mut lines = body[span.end..end].lines();
-                let first = lines.next().unwrap_or_default();
-                let wrapped = lines.take_while(|line| line.trim_start().starts_with(char::is_alphabetic));
-                let text = one_line(&std::iter::once(first).chain(wrapped).collect::<Vec<_>>().join(" "));
+        in_text &= is_inline(&event);
+        match (event, found.last_mut()) {
+            (Event::Start(Tag::Item), _) => item_ends.push(span.end),
+            (Event::End(TagEnd::Item), _) => drop(item_ends.pop()),
+            (Event::TaskListMarker(ticked), _) => {
                 let mark = span.start + body[span.clone()].find('[').unwrap_or(0) + 1;
-                found.push(CheckBox {
-                    ticked,
-                    text,
-                    mark,
-                    item_end: item_ends.first().copied().unwrap_or(end),
-                });
+                let item_end = item_ends.first().copied().unwrap_or(span.end);
+                found.push(CheckBox { ticked, mark, text_end: span.end, item_end });
+                in_text = true;
             }
+            (_, Some(last)) if in_text => last.text_end = last.text_end.max(span.end),
             _ => {}
         }
     }
     found
+}
+
+fn is_inline(event: &Event<'_>) -> bool {
+    use TagEnd::{Emphasis, Image, Link, Strikethrough, Strong};
+    let is_span = |tag: TagEnd| matches!(tag, Emphasis | Strong | Strikethrough | Link | Image);
+    match event {
+        Event::Start(tag) => is_span(tag.to_end()),
+        Event::End(tag) => is_span(*tag),
+        Event::Rule => false,
+        _ => true,
+    }
 }
 
 /// The contents of the code blocks, in order, each with its place.

@@ -18,6 +18,17 @@ impl Problem {
         Self { code: code.to_owned(), path: String::new(), line, message: message.into(), hint: hint.into() }
     }
 
+    /// Names a cause that can't be seen: a wide or no-break space on the line, or on the one above,
+    /// where a parser may have passed it. `text` is the whole file.
+    pub fn with_odd_space_named(mut self, text: &str) -> Self {
+        let near = text.lines().zip(1..).take(self.line).skip(self.line.saturating_sub(2));
+        if let Some((_, line)) = near.filter(|(line, _)| line.contains(['\u{a0}', '\u{3000}'])).last() {
+            self.hint =
+                format!("Line {line} holds a no-break or full-width space: type a plain one. {}", self.hint);
+        }
+        self
+    }
+
     pub fn at(mut self, path: &str) -> Self {
         path.clone_into(&mut self.path);
         self

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::fields::Fields;
-use super::name::fold;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
 
@@ -30,7 +30,8 @@ impl Status {
         [Self::Active, Self::Staged, Self::Todo, Self::Blocked, Self::Broken, Self::Done, Self::Dropped];
 
     pub fn parse(typed: &str) -> Result<Self, String> {
-        let word: String = fold(typed).chars().filter(|c| c.is_alphanumeric()).collect();
+        let word: String =
+            typed.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
         Ok(match word.as_str() {
             "todo" | "open" | "new" | "pending" | "backlog" | "notstarted" | "할일" | "예정" | "대기"
             | "시작전" => Self::Todo,

@@ -53,14 +53,14 @@ impl<'a> TaskBody<'a> {
     /// The description without its criteria.
     pub fn prose(&self) -> String {
         let description = self.description();
-        let marks: Vec<usize> = markdown::check_boxes(&description).iter().map(|found| found.mark).collect();
-        let holds_mark = |offset: usize, line: &str| {
-            marks
-                .get(marks.partition_point(|mark| *mark < offset))
-                .is_some_and(|mark| *mark < offset + line.len())
+        let boxes = markdown::check_boxes(&description);
+        let is_criterion = |offset: usize, line: &str| {
+            boxes
+                .get(boxes.partition_point(|found| found.text_end <= offset))
+                .is_some_and(|found| found.mark < offset + line.len())
         };
         lines_with_offsets(&description)
-            .filter(|(offset, line)| !holds_mark(*offset, line))
+            .filter(|(offset, line)| !is_criterion(*offset, line))
             .map(|(_, line)| line)
             .collect()
     }
@@ -71,6 +71,7 @@ impl<'a> TaskBody<'a> {
                 .into_iter()
                 .map(move |found| CheckBox {
                     mark: found.mark + offset,
+                    text_end: found.text_end + offset,
                     item_end: found.item_end + offset,
                     ..found
                 })
@@ -83,7 +84,11 @@ impl<'a> TaskBody<'a> {
         self.check_boxes()
             .into_iter()
             .zip(1..)
-            .map(|(found, number)| Criterion { number, text: found.text, done: found.ticked })
+            .map(|(found, number)| Criterion {
+                number,
+                text: one_line(&self.text[found.mark + "x]".len()..found.text_end]),
+                done: found.ticked,
+            })
             .collect()
     }
 
@@ -105,7 +110,7 @@ impl<'a> TaskBody<'a> {
         let mut entries: Vec<LogEntry> = Vec::new();
         let mut after_blank = true;
         for line in self.text[self.log.clone()].lines().skip(1) {
-            let item = line.strip_prefix(['-', '*', '+']).and_then(|rest| rest.strip_prefix(' '));
+            let item = line.strip_prefix(['-', '*', '+']).and_then(|rest| rest.strip_prefix(is_space));
             let is_blank = line.trim().is_empty();
             let continues = item.is_none() && (is_blank || line.starts_with([' ', '\t']) || !after_blank);
             match entries.last_mut() {
@@ -126,11 +131,8 @@ impl<'a> TaskBody<'a> {
 
     pub fn with_entry(&self, entry: &LogEntry) -> String {
         if self.log.is_empty() {
-            return format!(
-                "{}{LOG_HEADING}\n{}\n",
-                markdown::ready_for_block(self.text),
-                entry.to_markdown()
-            );
+            let start = markdown::ready_for_block(self.text);
+            return format!("{start}{LOG_HEADING}\n{}{}", entry.to_markdown(), final_line_end(self.text));
         }
         let section = self.text[self.log.clone()].trim_end();
         let gap = if section.contains('\n') { "" } else { "\n" };
@@ -140,7 +142,15 @@ impl<'a> TaskBody<'a> {
     pub fn with_criterion(&self, text: &str) -> String {
         let item = format!("- [ ] {}", one_line(text));
         match self.check_boxes().last() {
-            Some(last) => insert_line(self.text, self.text[..last.item_end].trim_end().len(), &item),
+            Some(last) => {
+                let end = self.text[..last.item_end].trim_end().len();
+                // A line that follows directly would become part of the new item.
+                let is_followed = self.text[end..]
+                    .lines()
+                    .nth(1)
+                    .is_some_and(|next| !next.trim_ascii().is_empty() && !next.starts_with("- "));
+                insert_line(self.text, end, &(item + if is_followed { "\n" } else { "" }))
+            }
             None => self.before_log(
                 &format!("{}{item}\n", markdown::ready_for_block(&self.text[..self.log.start])),
                 self.text.len(),
@@ -160,7 +170,12 @@ impl<'a> TaskBody<'a> {
 
     /// The body with a new description and the same log.
     pub fn with_description(&self, description: &str) -> String {
-        let description = format!("\n{}\n", with_lf(description).trim_matches('\n'));
+        let description = with_lf(description);
+        // A body that was read, changed and handed back still holds the log, or the start of it.
+        let given = TaskBody::new(&description);
+        let repeats_log = !self.log.is_empty() && self.log().starts_with(&given.log());
+        let description = if repeats_log { given.description() } else { description.to_string() };
+        let description = format!("\n{}\n", description.trim_matches('\n'));
         if self.log.is_empty() && find_log(&description).is_some() {
             // The last such heading is the log, so the description's own stays part of it.
             return markdown::ready_for_block(&description) + LOG_HEADING;
@@ -184,6 +199,16 @@ impl<'a> TaskBody<'a> {
             .flat_map(|(offset, part)| part.match_indices(text).map(move |(at, _)| offset + at))
             .collect()
     }
+}
+
+/// Text that is pasted from a web page has no-break spaces.
+fn is_space(c: char) -> bool {
+    matches!(c, ' ' | '\u{a0}')
+}
+
+/// A missing final line end stays missing.
+fn final_line_end(text: &str) -> &'static str {
+    if text.is_empty() || text.ends_with('\n') { "\n" } else { "" }
 }
 
 /// Puts `line` after the line that holds `offset`. A missing final line end stays missing.
@@ -215,20 +240,22 @@ fn find_log(text: &str) -> Option<Range<usize>> {
 impl LogEntry {
     /// Reads `TIME AUTHOR (KIND): TEXT`. A hand-written entry may have only the text.
     fn parse(number: usize, line: &str) -> Self {
-        let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let (first, rest) = line.split_once(is_space).unwrap_or((line, ""));
         let time = first.trim_end_matches(':');
         if !time.starts_with(|c: char| c.is_ascii_digit()) || When::parse(time).is_err() {
             return Self { number, text: line.to_owned(), ..Self::default() };
         }
         let is_signed = rest.starts_with("human:") || rest.starts_with("agent:");
-        let signed =
-            rest.split_once(": ").or_else(|| Some((rest.strip_suffix(':')?, ""))).filter(|_| is_signed);
+        let signed = rest.match_indices(':').filter(|_| is_signed).find_map(|(at, _)| {
+            let after = &rest[at + 1..];
+            Some((&rest[..at], after.strip_prefix(is_space).or(after.is_empty().then_some(""))?))
+        });
         let (signature, text) = signed.map_or((None, rest), |(signature, text)| (Some(signature), text));
-        let marked = signature.and_then(|signature| signature.strip_suffix(')')?.rsplit_once(" ("));
+        let marked = signature.and_then(|signature| signature.strip_suffix(')')?.rsplit_once('('));
         Self {
             number,
             time: Some(time.to_owned()),
-            author: marked.map(|(author, _)| author).or(signature).map(str::to_owned),
+            author: marked.map(|(author, _)| author.trim_end()).or(signature).map(str::to_owned),
             kind: marked.map(|(_, kind)| kind.to_owned()),
             text: text.to_owned(),
         }

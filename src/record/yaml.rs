@@ -120,11 +120,12 @@ pub fn same_key(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
+pub fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
 /// `text` as a scalar that every YAML reader takes for that string.
 pub fn scalar(text: &str, nested: bool) -> String {
-    let needs_escape = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
     let looks_typed = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"]
         .iter()
         .any(|word| text.eq_ignore_ascii_case(word))

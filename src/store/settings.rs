@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
+use crate::record::Problem;
 use crate::record::fields::split_commas;
 use crate::record::text::{Text, line_at};
 use crate::record::time::parse_duration;
@@ -115,7 +116,9 @@ impl Settings {
         toml::from_str(&text.content).map_err(|error| {
             let line =
                 error.span().map_or(1, |span| line_at(&text.content, span.start.min(text.content.len())));
-            invalid_settings(line, error.message())
+            let error = invalid_settings(line, error.message());
+            let problem = Problem::new(error.code, line, "", &error.hint);
+            error.hint(problem.with_odd_space_named(&text.content).hint)
         })
     }
 }

@@ -109,6 +109,9 @@ impl<'a> Writer<'a> {
         let synced = if holds(draft, old) { self.sync_folder(parent(target)) } else { Ok(()) };
         if synced.is_ok() && holds(draft, old) {
             return Ok(true);
+        } else if !draft.exists() {
+            // The scratch folder was deleted. The write stands, and must not be made a second time.
+            return self.sync_folder(parent(target)).map(|()| true);
         }
         platform::exchange(draft, target)?;
         if !holds(draft, new) {

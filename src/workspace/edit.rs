@@ -3,6 +3,7 @@
 use super::assignment::{Assignment, Operator};
 use super::session::{Changed, Draft, Session};
 use super::{CheckpointRequest, Selection, StageRequest, Transition, Workspace};
+use crate::index::Entry;
 use crate::record::text::{line_at, with_lf};
 use crate::record::{Kind, Record, Status};
 use crate::store::platform;
@@ -63,12 +64,7 @@ impl Workspace {
             }
         })?;
         let keys: Vec<&str> = assignments.iter().map(|assignment| assignment.key.as_str()).collect();
-        let summary = format!("set {} of", keys.join(", "));
-        if entry.kind() == Kind::Task {
-            session.report_on_task(&entry, &updated, &summary)
-        } else {
-            Ok(Changed::new(&updated, summary))
-        }
+        session.report(&entry, &updated, &format!("set {} of", keys.join(", ")))
     }
 
     fn pass_gate(&self, task: &Record, status: Status) -> Result<Changed> {
@@ -84,6 +80,7 @@ impl Workspace {
                 .map(|task| {
                     format!("Checkpoint {}: {}.", made.id.as_deref().unwrap_or_default(), task.summary)
                 })
+                .chain(made.remarks)
                 .collect();
             ("closed", made.now_ready, evidence)
         } else {
@@ -95,7 +92,8 @@ impl Workspace {
     /// Changes a record's body. A task's log is kept as it is.
     pub fn edit(&self, name: &str, edit: &Edit) -> Result<Changed> {
         let session = self.write()?;
-        let updated = session.update(&session.find(&Kind::ALL, name)?, |draft| {
+        let entry = session.find(&Kind::ALL, name)?;
+        let updated = session.update(&entry, |draft| {
             let is_task = draft.before.kind() == Kind::Task;
             let body = match edit {
                 Edit::Body(body) if is_task => draft.task_body().with_description(body),
@@ -117,7 +115,7 @@ impl Workspace {
             }
             Ok(())
         })?;
-        Ok(Changed::new(&updated, "edited"))
+        session.report(&entry, &updated, "edited")
     }
 
     /// Opens a record in the person's editor, and reports on it when the editor has closed.
@@ -156,6 +154,14 @@ impl Workspace {
 }
 
 impl Session<'_> {
+    fn report(&self, before: &Record, after: &Entry, summary: &str) -> Result<Changed> {
+        if after.kind() == Kind::Task {
+            self.report_on_task(before, after, summary)
+        } else {
+            Ok(Changed::new(after, summary))
+        }
+    }
+
     /// `set status=…` is the command of that name, except that it starts from any status.
     fn set_open_status(&self, draft: &mut Draft, status: Status) -> Result<()> {
         let transition = match (status, draft.before.task().status) {

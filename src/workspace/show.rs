@@ -28,7 +28,7 @@ pub struct Part {
     /// Lines of the file, counted from 1.
     pub lines: Option<RangeInclusive<usize>>,
     pub max_bytes: usize,
-    /// How many of the latest log entries; zero for all.
+    /// How many of the latest log entries. Zero lifts the limits on the other lists too.
     pub log_limit: usize,
 }
 
@@ -52,6 +52,7 @@ pub struct ShownTask {
     pub depends_on: Vec<String>,
     /// Its dependencies and children, with their statuses.
     pub waits: Vec<Wait>,
+    pub waits_total: usize,
     pub deadline: Option<String>,
     pub importance: u8,
     pub estimate_minutes: Option<u32>,
@@ -63,11 +64,15 @@ pub struct ShownTask {
     pub impact: Option<u8>,
     pub checks: Vec<String>,
     pub criteria: Vec<Criterion>,
+    pub criteria_total: usize,
     pub log: Vec<LogEntry>,
     pub log_total: usize,
     /// The body without the log and the criteria, for front ends that set those apart.
     #[serde(skip)]
     pub description: String,
+    /// How many lines of the description were left out for their size.
+    #[serde(skip)]
+    pub omitted_description_lines: usize,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -191,10 +196,15 @@ impl Workspace {
         let mut waits = waits(&self.index, entry)?;
         let ready = is_ready(task.status, waits.iter().map(|wait| (wait.tie, wait.status)));
         let depends_on = waits.iter().take(task.depends_on.len()).map(|wait| wait.id.clone()).collect();
-        waits.truncate(MAX_LISTED);
-        let mut log = body.log();
-        let log_total = log.len();
-        log.drain(..if part.log_limit == 0 { 0 } else { log_total.saturating_sub(part.log_limit) });
+        let (mut criteria, mut log, prose) = (body.criteria(), body.log(), body.prose());
+        let (waits_total, criteria_total, log_total) = (waits.len(), criteria.len(), log.len());
+        if part.log_limit > 0 {
+            waits.truncate(MAX_LISTED);
+            criteria.truncate(MAX_LISTED);
+            log.drain(..log_total.saturating_sub(part.log_limit));
+        }
+        keep_latest(&mut log, part.max_bytes);
+        let (description, omitted_description_lines) = cut(prose.trim_start_matches('\n'), part.max_bytes);
         let evidence = judge.of_task(entry)?;
         Ok(ShownTask {
             status: task.status,
@@ -208,6 +218,7 @@ impl Workspace {
             parent: task.parent,
             depends_on,
             waits,
+            waits_total,
             deadline: task.deadline.map(|when| when.to_string()),
             estimate_minutes: task.estimate_minutes,
             actual_minutes: task.actual_minutes,
@@ -217,12 +228,24 @@ impl Workspace {
             leverage: task.leverage,
             impact: task.impact,
             checks: task.checks,
-            criteria: body.criteria(),
+            criteria,
+            criteria_total,
             log,
             log_total,
-            description: cut(body.prose().trim_start_matches('\n'), part.max_bytes).0.to_owned(),
+            description: description.to_owned(),
+            omitted_description_lines,
         })
     }
+}
+
+/// Drops the earliest entries until the rest fit in `max_bytes`.
+fn keep_latest(log: &mut Vec<LogEntry>, max_bytes: usize) {
+    let mut bytes = 0;
+    let too_early = log.iter().rposition(|entry| {
+        bytes += entry.text.len();
+        bytes > max_bytes
+    });
+    log.drain(..too_early.map_or(0, |at| at + 1));
 }
 
 /// The whole lines that fit in `max_bytes`, and how many don't.

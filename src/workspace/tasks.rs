@@ -2,6 +2,7 @@
 
 use super::Workspace;
 use super::session::{Changed, Draft, Session};
+use crate::history::Judge;
 use crate::index::Entry;
 use crate::plan::readiness::{Wait, is_ready_now, waiters, waits};
 use crate::record::task_body::TaskBody;
@@ -151,12 +152,13 @@ impl Workspace {
         required_text(text, "a criterion")?;
         let session = self.write()?;
         let mut number = 0;
-        let task = session.update(&session.find(&[Kind::Task], name)?, |draft| {
+        let entry = session.find(&[Kind::Task], name)?;
+        let task = session.update(&entry, |draft| {
             draft.set_body(&draft.task_body().with_criterion(text))?;
             number = draft.task_body().criteria().len();
             Ok(())
         })?;
-        Ok(Changed::new(&task, format!("added criterion {number} to")))
+        session.report_on_task(&entry, &task, &format!("added criterion {number} to"))
     }
 
     pub fn tick(&self, name: &str, numbers: &[usize], ticked: bool) -> Result<Changed> {
@@ -215,6 +217,9 @@ impl Session<'_> {
     /// The edit itself, from whatever status.
     pub fn apply_transition(&self, draft: &mut Draft, transition: &Transition) -> Result<()> {
         let before = draft.before.task().clone();
+        if before.status == Status::Staged {
+            self.require_staged(&draft.before)?;
+        }
         let holder = before.assignee.as_deref().filter(|assignee| !self.caller().is(assignee));
         let held = |action: &str| {
             Error::refused("HELD", format!("{} is held by {}", draft.before.id(), holder.unwrap_or_default()))
@@ -242,7 +247,9 @@ impl Session<'_> {
             Transition::Reopen => draft.remove(&["assignee", "start_commit"]),
             Transition::Block { reason } => required_text(reason, "the reason")
                 .and_then(|()| draft.set("blocked_reason", one_line(reason))),
-            Transition::Drop { reason: Some(reason) } => self.log(draft, Some("dropped"), reason),
+            Transition::Drop { reason: Some(reason) } => {
+                required_text(reason, "the reason").and_then(|()| self.log(draft, Some("dropped"), reason))
+            }
             Transition::Drop { reason: None } | Transition::Unblock => Ok(()),
         }
     }
@@ -285,6 +292,15 @@ impl Session<'_> {
                     task.shell_id()
                 )
             }));
+        }
+        if new.status == Status::Done
+            && new.checkpoint.is_some()
+            && old.goal != new.goal
+            && let Err(why) = Judge::new(&self.layout, &self.index).confirmation(task)?
+        {
+            changed
+                .remarks
+                .push(format!("It is unconfirmed now: {why}. Confirm it: galpi done {}", task.shell_id()));
         }
         if old.checks != new.checks {
             changed.remarks.extend(self.missing_checks(task));
