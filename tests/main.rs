@@ -2,10 +2,27 @@
 
 mod support;
 
+mod checks;
 mod docs;
+mod editing;
 mod example;
 #[cfg(target_os = "linux")]
 mod freshness;
+mod gate;
+mod init;
+mod interruptions;
+mod links;
+mod lookup;
+mod notes;
+mod output;
+mod properties;
+mod reading;
 mod recall;
+mod resume;
+mod search;
+mod sync;
+mod tasks;
+mod trust;
+mod verify;
 #[cfg(target_os = "linux")]
 mod watch;

@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -73,6 +74,15 @@ impl Sandbox {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
+    /// Every file but the index, with its bytes.
+    pub fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let entries = walkdir::WalkDir::new(&self.root).into_iter().map(|entry| entry.unwrap().into_path());
+        entries
+            .filter(|path| path.is_file() && !path.starts_with(self.path(".galpi")))
+            .map(|path| (path.clone(), fs::read(path).unwrap()))
+            .collect()
+    }
+
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.env_clear().envs(self.variables.iter().cloned()).current_dir(&self.root).stdin(Stdio::null());
@@ -88,6 +98,12 @@ impl Sandbox {
 
     pub fn run(&self, line: &str) -> Output {
         self.command(line).output().unwrap()
+    }
+
+    /// Runs a command with `input` as its standard input.
+    pub fn feed(&self, line: &str, input: impl AsRef<[u8]>) -> Output {
+        fs::write(self.outside("input"), input).unwrap();
+        self.command(line).stdin(fs::File::open(self.outside("input")).unwrap()).output().unwrap()
     }
 
     /// What a command that must succeed prints for people.
@@ -144,6 +160,12 @@ impl Sandbox {
     /// The library's view of the workspace, in this process.
     pub fn open(&self) -> Workspace {
         Workspace::open(self.options()).unwrap()
+    }
+
+    /// The JSON of `show`, without the cost of a process.
+    #[track_caller]
+    pub fn show(&self, name: &str) -> Value {
+        serde_json::to_value(self.open().show(name, &Default::default()).unwrap()).unwrap()
     }
 }
 
