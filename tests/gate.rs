@@ -18,6 +18,7 @@ fn each_refusal_leaves_the_task_staged_and_no_checkpoint() {
         ("checks: add", "", "", "CHANGED_DURING_CHECKS", true),
         ("checks: touch ran", "", "", "UNKNOWN_CHECK", false),
         ("", "- [x] a\n  - [ ] b\n", "", "OPEN_CRITERIA", false),
+        ("", "## Log\n\n- entry\n- [ ] typed at the end\n", "", "OPEN_CRITERIA", false),
         ("depends_on: T-2", "", "", "OPEN_DEPENDENCY", false),
         ("depends_on: T-9", "", "", "UNKNOWN_DEPENDENCY", false),
         ("", "", "parent: T-1", "OPEN_DEPENDENCY", false),

@@ -72,7 +72,7 @@ fn a_held_task_is_taken_only_on_purpose() {
     sandbox.text("task add A --id T-1");
     sandbox.text("--agent one task start T-1");
     sandbox.set_variable("CLAUDECODE", "1");
-    for command in ["task start T-1", "task release T-1", "set T-1 status=active"] {
+    for command in ["task start T-1", "task release T-1", "set T-1 status=active", "done T-1"] {
         sandbox.error(command, 3, "HELD");
     }
     sandbox.text("task start T-1 --take");

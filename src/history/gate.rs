@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::index::Index;
 use crate::plan::readiness::waits;
 use crate::record::task_body::TaskBody;
-use crate::record::text::{count, some_of};
+use crate::record::text::{clip, count, one_line, some_of};
 use crate::record::{Document, Record};
 use crate::store::Settings;
 use crate::store::patterns::Pattern;
@@ -38,15 +38,26 @@ pub fn require_readable(task: &Record) -> Result<()> {
 }
 
 /// Refuses to close a task whose work, by its own account, isn't finished. `together` are the
-/// paths of the tasks that the same checkpoint closes. The file is read only to quote it.
+/// paths of the tasks that the same checkpoint closes.
 pub fn require_finished(
     index: &Index,
     task: &Record,
-    document: impl FnOnce() -> Result<Document>,
+    document: &Document,
     together: &foldhash::HashSet<&str>,
 ) -> Result<()> {
-    let criteria =
-        if task.task().open_criteria > 0 { TaskBody::new(document()?.body()).criteria() } else { Vec::new() };
+    let body = TaskBody::new(document.body());
+    // Typed at the end of the file, a criterion lands in the log.
+    if let Some(entry) =
+        body.log().iter().find(|entry| entry.time.is_none() && entry.text.starts_with("[ ] "))
+    {
+        return Err(Error::refused(
+            "OPEN_CRITERIA",
+            format!("{} has an unticked box in its log: {}", task.id(), clip(&one_line(&entry.text), 120)),
+        )
+        .hint(format!("In {}, tick it, or move it above `## Log` to make it a criterion.", task.path))
+        .detail("id", task.id()));
+    }
+    let criteria = body.criteria();
     let open: Vec<_> = criteria.iter().filter(|criterion| !criterion.done).collect();
     if let Some(first) = open.first() {
         let listed: Vec<String> =

@@ -240,7 +240,7 @@ impl Session<'_> {
         for Candidate { entry, draft, .. } in candidates {
             gate::require_readable(entry)?;
             if !request.keep_open {
-                gate::require_finished(&self.index, entry, || Ok(draft.document.clone()), &together)?;
+                gate::require_finished(&self.index, entry, &draft.document, &together)?;
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Workspace;
 use super::session::{Draft, Session};
-use super::tasks::wrong_status;
+use super::tasks::{held, wrong_status};
 use crate::history::{Judge, gate};
 use crate::index::Entry;
 use crate::record::name::{random, shell_word};
@@ -122,7 +122,7 @@ impl Workspace {
             let passes = || {
                 gate::require_readable(task)?;
                 gate::plan_checks(&self.layout.settings, &[task], &[])?;
-                gate::require_finished(&self.index, task, || Ok(self.load(task)?.1.document), &together)
+                gate::require_finished(&self.index, task, &self.load(task)?.1.document, &together)
             };
             StagedTask {
                 record: task.to_ref(),
@@ -190,9 +190,16 @@ impl Session<'_> {
     pub fn stage(&self, draft: &mut Draft, request: &StageRequest) -> Result<()> {
         let before = draft.before.clone();
         gate::require_readable(&before)?;
+        let is_another_agents = self.is_agent()
+            && before
+                .task()
+                .assignee
+                .as_ref()
+                .is_some_and(|holder| holder.starts_with("agent:") && !self.caller().is(holder));
         match before.task().status {
             Status::Todo => {}
             Status::Staged => self.require_staged(&before)?,
+            Status::Active if is_another_agents => return Err(held(&before, "To take it over")),
             Status::Active => draft.set("staged_from", Status::Active.as_str())?,
             Status::Done => match Judge::new(&self.layout, &self.index).confirmation(&before)? {
                 Ok(checkpoint) => {

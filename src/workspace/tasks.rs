@@ -85,6 +85,14 @@ pub(super) fn wrong_status(task: &Record, verb: &str) -> Error {
         .detail("status", status)
 }
 
+pub(super) fn held(task: &Record, action: &str) -> Error {
+    Error::refused(
+        "HELD",
+        format!("{} is held by {}", task.id(), task.task().assignee.as_deref().unwrap_or_default()),
+    )
+    .hint(format!("{action}: galpi task start {} --take", task.shell_id()))
+}
+
 pub(super) fn required_text(text: &str, what: &str) -> Result<()> {
     if text.trim().is_empty() {
         Err(Error::invalid(format!("{what} can't be empty"))
@@ -221,14 +229,12 @@ impl Session<'_> {
             self.require_staged(&draft.before)?;
         }
         let holder = before.assignee.as_deref().filter(|assignee| !self.caller().is(assignee));
-        let held = |action: &str| {
-            Error::refused("HELD", format!("{} is held by {}", draft.before.id(), holder.unwrap_or_default()))
-                .hint(format!("{action}: galpi task start {} --take", draft.before.shell_id()))
-        };
         match transition {
-            Transition::Start { take: false } if holder.is_some() => return Err(held("To take it over")),
+            Transition::Start { take: false } if holder.is_some() => {
+                return Err(held(&draft.before, "To take it over"));
+            }
             Transition::Release if holder.is_some() && self.is_agent() => {
-                return Err(held("Only its holder or a person releases it. To take it over"));
+                return Err(held(&draft.before, "Only its holder or a person releases it. To take it over"));
             }
             _ => draft.set_status(transition.rule().1)?,
         }
