@@ -1,0 +1,23 @@
+//! The groups of measurements. A new one is a module and a line in `ALL`.
+
+mod index;
+mod resume;
+mod scale;
+mod search;
+mod tasks;
+mod untuned;
+
+use crate::Result;
+use crate::bench::Bench;
+use crate::report::Report;
+
+type Group = fn(&Bench, &mut Report) -> Result<()>;
+
+pub const ALL: [(&str, Group); 6] = [
+    ("search", search::run),
+    ("index", index::run),
+    ("tasks", tasks::run),
+    ("resume", resume::run),
+    ("scale", scale::run),
+    ("untuned", untuned::run),
+];
