@@ -164,7 +164,7 @@ impl Context {
             let checks =
                 error.details.get("checks").and_then(|checks| checks.as_array()).into_iter().flatten();
             for check in checks.filter(|check| check["exitCode"] != 0) {
-                line!(screen, dim(format!("$ {}", check["command"].as_str().unwrap_or_default())));
+                line!(screen, dim(format!("Output of `{}`:", check["command"].as_str().unwrap_or_default())));
                 screen.block("", check["output"].as_str().unwrap_or_default());
             }
             let (first, rest) = error.message.split_once('\n').unwrap_or((&error.message, ""));

@@ -1,10 +1,9 @@
 //! Staging, checkpoints and reading history.
 
 use clap::Args;
-use jiff::tz::TimeZone;
 
 use super::context::{Context, Paging};
-use super::screen::{self, Screen, bad, bold, dim, good, id, line, warn};
+use super::screen::{self, Screen, bad, bold, dim, good, id, line, warn, zone};
 use super::tasks::Target;
 use crate::Result;
 use crate::record::text::{clip, count};
@@ -310,12 +309,8 @@ pub fn describe(screen: &mut Screen, checkpoint: &CheckpointSummary) {
     });
     let joins =
         (checkpoint.parent_ids.len() > 1).then(|| format!("joins {}", checkpoint.parent_ids.join(" and ")));
-    let facts = [
-        Some(When::Instant(checkpoint.time).brief(&TimeZone::system())),
-        Some(checkpoint.author.clone()),
-        git,
-        joins,
-    ];
+    let facts =
+        [Some(When::Instant(checkpoint.time).brief(zone())), Some(checkpoint.author.clone()), git, joins];
     line!(screen, "  ", dim(facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")));
     let outcome = |status: Status| if status == Status::Done { good("done") } else { dim("progress") };
     screen.table(

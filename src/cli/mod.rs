@@ -54,11 +54,12 @@ struct Global {
     #[arg(long, global = true)]
     json: bool,
     /// Act as the agent NAME [env: GALPI_AGENT]
-    #[arg(long, value_name = "NAME", global = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "NAME", global = true, value_parser = parse_name)]
     agent: Option<String>,
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Say where things stand and what to do next
     Resume(setup::Resume),
@@ -115,6 +116,14 @@ enum Command {
     Completions(setup::Completions),
     /// Print the manual page, or write one for each command
     Man(setup::Man),
+}
+
+fn parse_name(typed: &str) -> Result<String, &'static str> {
+    if typed.contains(char::is_alphanumeric) {
+        Ok(typed.to_owned())
+    } else {
+        Err("a name needs a letter or a digit")
+    }
 }
 
 impl Command {

@@ -12,6 +12,7 @@ use crate::search::NoteSummary;
 use crate::workspace::{AddedNote, NewNote, NoteQuery};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a note, and list the notes that resemble it
     #[command(after_help = "Examples:
@@ -131,7 +132,7 @@ impl Command {
             Self::Confirm(note) => context.reply(&workspace.confirm_note(&note.id)?, report_change),
             Self::List { tags, kind, pinned, stale, paging } => context.reply(&workspace.list_notes(&NoteQuery { tags, kind, pinned, stale }, paging.page())?, |screen, list| {
                 if list.total == 0 {
-                    line!(screen, "No notes to list. Add one with `galpi note add TITLE`, or save a Markdown file among the notes.");
+                    line!(screen, "No note matches. `galpi note add TITLE` adds one, as does saving a Markdown file among the notes.");
                 }
                 table(screen, "", &list.notes);
                 paging.footer(screen, list.notes.len(), list.total);

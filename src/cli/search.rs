@@ -239,6 +239,7 @@ impl FileContext {
             }
             if !found.checkpoints.is_empty() {
                 screen.heading("Checkpoints");
+                screen.gap();
                 found.checkpoints.iter().for_each(|checkpoint| super::history::describe(screen, checkpoint));
             }
             let left_out = found.total - found.notes.len() - found.tasks.len() - found.checkpoints.len();

@@ -3,10 +3,9 @@
 use std::ops::RangeInclusive;
 
 use clap::Args;
-use jiff::tz::TimeZone;
 
 use super::context::Context;
-use super::screen::{self, Screen, Span, bold, dim, good, id, line, warn};
+use super::screen::{self, Screen, Span, bold, dim, good, id, line, warn, zone};
 use crate::Result;
 use crate::plan::readiness::Tie;
 use crate::record::When;
@@ -75,7 +74,7 @@ impl Show {
 }
 
 fn brief(written: &str) -> String {
-    When::parse(written).map_or_else(|_| written.to_owned(), |when| when.brief(&TimeZone::system()))
+    When::parse(written).map_or_else(|_| written.to_owned(), |when| when.brief(zone()))
 }
 
 fn left_out(number: usize, noun: &str) -> Option<Span> {

@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 
 use super::context::{Context, Paging};
 use super::records::report_change;
-use super::screen::{self, Screen, dim, id, line};
+use super::screen::{self, Screen, dim, id, line, zone};
 use crate::Result;
 use crate::record::actor::bare_name;
 use crate::record::text::{clip, some_of};
@@ -12,6 +12,7 @@ use crate::record::{Status, When};
 use crate::workspace::{NewTask, TaskQuery, TaskSummary, Transition};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a task
     Add(Box<Add>),
@@ -260,7 +261,6 @@ impl List {
 }
 
 pub fn table(screen: &mut Screen, indent: &str, tasks: &[TaskSummary]) {
-    let zone = std::cell::LazyCell::new(jiff::tz::TimeZone::system);
     let row = |task: &TaskSummary| {
         let facts = [
             task.assignee
@@ -271,7 +271,7 @@ pub fn table(screen: &mut Screen, indent: &str, tasks: &[TaskSummary]) {
                 .as_deref()
                 .and_then(|written| When::parse(written).ok())
                 .filter(|_| task.status.is_open())
-                .map(|when| format!("due {}", when.brief(&zone))),
+                .map(|when| format!("due {}", when.brief(zone()))),
             (task.importance != crate::record::task::DEFAULT_IMPORTANCE)
                 .then(|| format!("importance {}", task.importance)),
             (!task.waiting_on.is_empty()).then(|| format!("waits for {}", some_of(&task.waiting_on, 2))),

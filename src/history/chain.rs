@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, BinaryHeap};
 use std::rc::Rc;
 
-use crate::index::Entry;
+use crate::Result;
+use crate::index::{Entry, Index, Mark};
 use crate::record::checkpoint::{hash_in_name, id_of_hash};
 use crate::record::name::split_path;
-use crate::record::{Problem, Record};
+use crate::record::{Kind, Problem, Record};
 
 const RESTORE: &str = "Restore it from git or a backup: history is never edited.";
 
@@ -66,6 +67,14 @@ impl Chain {
             .filter(|hash| !followed.contains(hash))
             .collect();
         heads.into_iter().cloned().collect()
+    }
+
+    /// [`Self::heads`], without reading every checkpoint where the index can tell.
+    pub fn heads_of(index: &Index) -> Result<Vec<String>> {
+        let unfollowed = index.unfollowed_checkpoints()?;
+        // A damaged checkpoint's word on its parents doesn't count.
+        let is_sound = index.marked(Kind::Checkpoint, Mark::Damaged)?.is_empty();
+        Ok(Self::new(if is_sound { unfollowed } else { index.all(Kind::Checkpoint)? }).heads())
     }
 
     /// Every checkpoint that is changed, renamed or missing. `tasks` are those whose `checkpoint`

@@ -51,6 +51,8 @@ impl Role {
 /// Properties that few records have, and that are asked for without reading the others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
+    /// A checkpoint that is not intact.
+    Damaged,
     HasProblems,
     HasFiles,
     HasToken,
@@ -90,6 +92,7 @@ pub(super) fn names_of(record: &Record) -> Vec<(Role, String)> {
     names.extend(record.aliases.iter().map(|alias| (Role::Alias, fold(alias))));
     names.extend(record.tags.iter().map(|tag| (Role::Tag, fold(tag))));
     let marks = [
+        (Mark::Damaged, record.as_checkpoint().is_some_and(|file| !file.intact)),
         (Mark::HasProblems, !record.problems.is_empty()),
         (Mark::HasFiles, !record.files.is_empty()),
         (Mark::HasToken, record.as_task().is_some_and(|task| task.stage_token.is_some())),
@@ -192,6 +195,17 @@ impl Index {
             .chain(written.into_iter().filter(|task| !task.is_unsettled))
             .filter(|task| task.task().status == status)
             .collect())
+    }
+
+    /// The checkpoints whose id no other names as a parent.
+    pub fn unfollowed_checkpoints(&self) -> Result<Vec<Entry>> {
+        let rest = "names n CROSS JOIN records r ON r.id = n.record WHERE n.role = ? AND n.name BETWEEN 'c-' AND 'c.' AND n.record & 3 = ?
+            AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.key = n.name AND e.relation = ?)";
+        self.select(
+            &[Kind::Checkpoint],
+            rest,
+            (Role::Id as i64, Kind::Checkpoint as i64, Relation::Follows as i64),
+        )
     }
 
     pub fn unsettled_tasks(&self) -> Result<Vec<Entry>> {

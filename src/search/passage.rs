@@ -4,7 +4,6 @@ use super::query::Clause;
 
 /// The length of a passage in words: a long sentence or two.
 const WINDOW: u32 = 40;
-const COVERAGE_WEIGHT: f32 = 1.0;
 const ADJACENCY_WEIGHT: f32 = 0.25;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +26,8 @@ pub fn best(found: &[Occurrence], clauses: &[(Clause, f32)]) -> Option<Passage> 
     let heart =
         core.iter().rev().max_by(|a, b| clauses[a.clause].1.total_cmp(&clauses[b.clause].1))?.position;
 
+    // One word alone is no sign of proximity, and the first stage has counted it.
+    let rarest = window.iter().map(|found| clauses[found.clause].1).fold(0.0, f32::max);
     let mut pair_weights = vec![0.0_f32; clauses.len()];
     for (at, second) in found.iter().enumerate() {
         let (clause, weight) = &clauses[second.clause];
@@ -39,10 +40,7 @@ pub fn best(found: &[Occurrence], clauses: &[(Clause, f32)]) -> Option<Passage> 
             }
         }
     }
-    Some(Passage {
-        score: COVERAGE_WEIGHT * coverage + ADJACENCY_WEIGHT * pair_weights.iter().sum::<f32>(),
-        heart,
-    })
+    Some(Passage { score: coverage - rarest + ADJACENCY_WEIGHT * pair_weights.iter().sum::<f32>(), heart })
 }
 
 /// The first stretch of `width` positions with the most weight of distinct clauses.

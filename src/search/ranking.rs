@@ -10,19 +10,21 @@ use crate::index::analyzer::stem;
 use crate::index::{Field, TextReader};
 use crate::record::Kind;
 
-const K1: f32 = 1.2;
+const K1: f32 = 1.5;
 const B: f32 = 0.75;
 /// How many leaders get their passages looked at.
 const LEADERS: usize = 24;
 /// A checkpoint repeats its tasks' text, so its matches count for less.
 const CHECKPOINT_WEIGHT: f32 = 0.5;
+/// A corrected word is a guess.
+const CORRECTION_WEIGHT: f32 = 0.5;
 const MAX_PREFIX_TERMS: usize = 512;
 
 /// What one occurrence in a field counts for, against one in a body of average length.
 fn weight(field: Field) -> f32 {
     match field {
         Field::Body => 1.0,
-        Field::Title => 2.0,
+        Field::Title => 3.0,
         Field::Heading | Field::Property => 0.7,
     }
 }
@@ -90,16 +92,18 @@ impl Ranking {
         for mut clause in query.clauses.iter().cloned() {
             expand_prefix(text, &mut clause)?;
             scorer.gather(&clause)?;
+            let mut confidence = 1.0;
             if scorer.touched.is_empty()
                 && scope.may_correct
                 && let Some(typed) = clause.word.clone()
                 && let Some(used) = nearest_term(text, &typed)?
             {
                 clause.add_spelling(used.clone());
+                confidence = CORRECTION_WEIGHT;
                 corrections.push(Correction { typed, used });
                 scorer.gather(&clause)?;
             }
-            let idf = scorer.add_to(&mut tallies, clause.demand);
+            let idf = scorer.add_to(&mut tallies, clause.demand, confidence);
             query_weight += if clause.demand == Demand::Any { idf } else { 0.0 };
             weighted.extend((clause.demand != Demand::Forbidden).then_some((clause, idf)));
         }
@@ -184,10 +188,10 @@ impl Scorer<'_> {
     }
 
     /// Moves what was gathered into the tallies, and gives the clause's weight.
-    fn add_to(&mut self, tallies: &mut [Tally], demand: Demand) -> f32 {
+    fn add_to(&mut self, tallies: &mut [Tally], demand: Demand, confidence: f32) -> f32 {
         let (all, holding) = (self.text.document_count() as f32, self.touched.len() as f32);
         // A word that no record holds weighs as much as the rarest that one does.
-        let idf = (1.0 + (all - holding.max(1.0) + 0.5) / (holding.max(1.0) + 0.5)).ln();
+        let idf = confidence * (1.0 + (all - holding.max(1.0) + 0.5) / (holding.max(1.0) + 0.5)).ln();
         for document in self.touched.drain(..) {
             let frequency = std::mem::take(&mut self.frequencies[document as usize]);
             let tally = &mut tallies[document as usize];
@@ -259,8 +263,7 @@ fn add_passages(text: &TextReader, clauses: &[(Clause, f32)], leaders: &mut [Ran
     };
     // A title is a passage too.
     for ((ranked, body), title) in leaders.iter_mut().zip(best_in(Field::Body)?).zip(best_in(Field::Title)?) {
-        ranked.score +=
-            ranked.kind_weight * body.iter().chain(&title).map(|best| best.score).fold(0.0, f32::max);
+        ranked.score += ranked.kind_weight * body.iter().chain(&title).map(|best| best.score).sum::<f32>();
         ranked.passage = body.map(|best| best.heart);
     }
 

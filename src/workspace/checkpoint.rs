@@ -288,7 +288,7 @@ impl Session<'_> {
     }
 
     fn commit(&self, attempt: &Attempt<'_>) -> Result<Checkpointed> {
-        let content = attempt.content(self, Chain::new(self.index.all(Kind::Checkpoint)?).heads());
+        let content = attempt.content(self, Chain::heads_of(&self.index)?);
         let attachments = Attachments {
             snapshots: attempt
                 .candidates
