@@ -15,6 +15,7 @@ mod links;
 mod lookup;
 mod notes;
 mod output;
+mod plan;
 mod properties;
 mod reading;
 mod recall;

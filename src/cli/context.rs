@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -13,9 +13,11 @@ use super::Global;
 use super::bar::Bar;
 use super::screen::{Screen, bad, dim, line};
 use crate::record::text::{Text, json};
-use crate::store::{Environment, MAX_FILE_BYTES};
+use crate::store::Environment;
 use crate::workspace::{Options, Page};
 use crate::{Class, Error, Result, Workspace};
+
+const MAX_INPUT_BYTES: u64 = 128 << 20;
 
 pub struct Context {
     pub options: Options,
@@ -84,19 +86,7 @@ impl Context {
         if argument != "-" {
             return Ok(argument);
         }
-        let mut bytes = Vec::new();
-        io::stdin()
-            .take(MAX_FILE_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|cause| Error::io("read standard input", &cause))?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(Error::refused(
-                "TOO_LARGE",
-                format!("standard input is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
-            )
-            .hint("Split it."));
-        }
-        let text = Text::decode(&bytes);
+        let text = Text::decode(&read_input("standard input", Ok(io::stdin()))?);
         text.problem().map_or(Ok(text.content.clone()), |problem| {
             Err(Error::usage(
                 "INVALID_ENCODING",
@@ -104,6 +94,14 @@ impl Context {
             )
             .hint(problem.hint))
         })
+    }
+
+    /// The bytes of a file that was named on the command line, or of standard input for `-`.
+    pub fn file(&self, path: &Path) -> Result<Vec<u8>> {
+        if path == "-" {
+            return read_input("standard input", Ok(io::stdin()));
+        }
+        read_input(&path.to_string_lossy(), std::fs::File::open(self.options.folder.join(path)))
     }
 
     /// Prints `value` as JSON, or what `render` makes of it.
@@ -177,4 +175,19 @@ impl Context {
             }
         });
     }
+}
+
+fn read_input(name: &str, source: io::Result<impl Read>) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source
+        .and_then(|source| source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::io(format_args!("read {name}"), &cause))?;
+    if bytes.len() as u64 > MAX_INPUT_BYTES {
+        return Err(Error::refused(
+            "TOO_LARGE",
+            format!("{name} is larger than the limit of {} MiB", MAX_INPUT_BYTES >> 20),
+        )
+        .hint("Split it."));
+    }
+    Ok(bytes)
 }

@@ -4,7 +4,9 @@ mod bar;
 mod context;
 mod history;
 mod notes;
+mod plan;
 mod records;
+mod report;
 mod screen;
 mod search;
 mod setup;
@@ -71,6 +73,12 @@ enum Command {
     /// Add, list and extend notes
     #[command(subcommand)]
     Note(notes::Command),
+    /// Give the best ready task that nobody else holds, and why
+    Next(plan::Next),
+    /// Order the open tasks and give them times, or judge a proposed order
+    Plan(plan::Plan),
+    /// Print the dependency graph for Mermaid or Graphviz
+    Graph(plan::Graph),
     /// Print a record, or a part of it
     Show(show::Show),
     /// Search all records, in Korean, Chinese, Japanese or English
@@ -103,6 +111,8 @@ enum Command {
     Diff(history::Diff),
     /// Check that no checkpoint is changed, renamed or missing
     Verify(history::Verify),
+    /// Give figures about the work
+    Report,
     /// List everything that is wrong, with remedies
     Doctor(setup::Doctor),
     /// Bring the index up to date; every command does this for what it needs
@@ -112,6 +122,8 @@ enum Command {
     Watch,
     /// Allow this workspace to reach outside its folder
     Trust(setup::Trust),
+    /// Print a JSON Schema for plans or for front matter
+    Schema(plan::Schema),
     /// Print a shell's completion script
     Completions(setup::Completions),
     /// Print the manual page, or write one for each command
@@ -133,6 +145,11 @@ impl Command {
             Self::Init(command) => command.run(context),
             Self::Task(command) => command.run(context),
             Self::Note(command) => command.run(context),
+            Self::Next(command) => command.run(context),
+            Self::Plan(command) => command.run(context),
+            Self::Graph(command) => command.run(context),
+            Self::Report => report::run(context),
+            Self::Schema(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Search(command) => command.run(context),
             Self::Links(command) => command.run(context),

@@ -225,6 +225,8 @@ pub fn put(connection: &Connection, key: &str, value: &impl Serialize) -> Attemp
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, serde::Deserialize)]
 pub struct Counters {
     pub changes: [i64; 4],
+    /// The same for changes to more than the text: to what the index keeps of a record.
+    pub revisions: [i64; 4],
     pub records: [usize; 4],
 }
 
@@ -239,9 +241,12 @@ impl Counters {
         put(connection, Self::KEY, self)
     }
 
-    pub fn next_change(&mut self, kind: Kind) -> i64 {
+    pub fn next_change(&mut self, kind: Kind, is_revision: bool) -> i64 {
         let next = self.changes.iter().max().copied().unwrap_or(0) + 1;
         self.changes[kind as usize] = next;
+        if is_revision {
+            self.revisions[kind as usize] = next;
+        }
         next
     }
 }

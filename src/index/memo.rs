@@ -9,7 +9,7 @@ use crate::Result;
 use crate::record::Kind;
 
 impl Index {
-    /// The value kept under `name`, if no record of `kinds` has changed since and `still_holds`
+    /// The value kept under `name`, if no record of `kinds` has changed since, its text aside, and `still_holds`
     /// accepts it. Otherwise what `compute` gives, which is then kept.
     pub fn memo<T: Serialize + DeserializeOwned>(
         &self,
@@ -21,7 +21,7 @@ impl Index {
         let key = format!("memo {name}");
         let (epoch, changes, kept) = self.run(kinds, |database| {
             let counters = Counters::load(&database.connection)?;
-            let changes: Vec<i64> = kinds.iter().map(|kind| counters.changes[*kind as usize]).collect();
+            let changes: Vec<i64> = kinds.iter().map(|kind| counters.revisions[*kind as usize]).collect();
             Ok((database.epoch.clone(), changes, get::<(Vec<i64>, T)>(&database.connection, &key)?))
         })?;
         if let Some((_, value)) = kept.filter(|(then, value)| *then == changes && still_holds(value)) {

@@ -112,6 +112,11 @@ pub(super) fn names_of(record: &Record) -> Vec<(Role, String)> {
                 .map(|task| (Role::Outcome, format!("{} {} {}", task.token, fold(&task.id), task.outcome))),
         );
     }
+    // Two tags may fold to one name, which is one row.
+    let mut seen = foldhash::HashSet::default();
+    if record.tags.len() > 1 || record.aliases.len() > 1 {
+        names.retain(|(role, name)| seen.insert((*role as u8, name.clone())));
+    }
     names
 }
 
@@ -173,12 +178,14 @@ impl Index {
 
     /// The most recently edited first.
     pub fn recent(&self, kind: Kind, limit: usize) -> Result<Vec<Entry>> {
-        let limit = i64::try_from(limit).unwrap_or(-1);
-        self.select(
-            &[kind],
-            "records r WHERE kind = ? AND status = 0 ORDER BY modified DESC, id DESC LIMIT ?",
-            [kind as i64, limit],
-        )
+        // Records that have no status are stored under the first.
+        self.recent_with_status(kind, Status::ALL[0], limit)
+    }
+
+    /// Goes by the status in the file, whatever a checkpoint has made of it.
+    pub fn recent_with_status(&self, kind: Kind, status: Status, limit: usize) -> Result<Vec<Entry>> {
+        let rest = "records r WHERE kind = ? AND status = ? ORDER BY modified DESC, id DESC LIMIT ?";
+        self.select(&[kind], rest, [kind as i64, status as i64, i64::try_from(limit).unwrap_or(-1)])
     }
 
     /// The most recently edited first.
@@ -223,6 +230,15 @@ impl Index {
 
     pub fn by_key(&self, key: i64) -> Result<Option<Entry>> {
         Ok(self.select(&[], "records r WHERE id = ?", [key])?.pop())
+    }
+
+    /// In the order of `keys`, without those that have gone.
+    pub fn by_keys(&self, keys: &[i64]) -> Result<Vec<Entry>> {
+        self.select(
+            &[],
+            "json_each(?) k CROSS JOIN records r ON r.id = k.value",
+            [format!("{keys:?}").as_str()],
+        )
     }
 
     /// The records that have the folded `name`, in order of path.

@@ -118,12 +118,13 @@ impl<'a> Rows<'a> {
             for (name, row) in PathRow::children(self.connection, kind, path)? {
                 self.remove(kind, &join(path, &name), row.form)?;
             }
-        } else if let Some(id) = self.forget(path)? {
+        } else if let Some((id, record)) = self.stored(path)? {
+            self.forget(id, &names_of(&record))?;
             execute(self.connection, "DELETE FROM records WHERE id = ?", [id])?;
             execute(
                 self.connection,
                 "INSERT INTO removed VALUES(?, ?)",
-                (self.counters.next_change(kind), id),
+                (self.counters.next_change(kind, true), id),
             )?;
             self.counters.records[kind as usize] -= 1;
             self.changed += 1;
@@ -185,8 +186,18 @@ impl<'a> Rows<'a> {
             )
             .map(drop);
         };
-        let change = self.counters.next_change(file.kind);
-        let known_id = if file.is_known { self.forget(&file.path)? } else { None };
+        let known = if file.is_known { self.stored(&file.path)? } else { None };
+        let change =
+            self.counters.next_change(file.kind, known.as_ref().is_none_or(|(_, old)| *old != record));
+        let known_id = known.as_ref().map(|(id, _)| *id);
+        // Most edits change no name, and each row that is left alone is a page less to write.
+        let (mut old_names, mut names) =
+            (known.map(|(_, old)| names_of(&old)).unwrap_or_default(), names_of(&record));
+        let kept = old_names.iter().zip(&names).take_while(|(old, new)| old == new).count();
+        (old_names, names) = (old_names.split_off(kept), names.split_off(kept));
+        if let Some(id) = known_id {
+            self.forget(id, &old_names)?;
+        }
         // The text index tells a record's kind from its id.
         let id = known_id.unwrap_or(change * 4 + file.kind as i64);
         let values = params![
@@ -209,7 +220,7 @@ impl<'a> Rows<'a> {
             execute(self.connection, "INSERT INTO records VALUES(?, ?, ?, ?, ?, ?, ?, ?)", values)?;
             self.counters.records[file.kind as usize] += 1;
         }
-        for (role, name) in names_of(&record) {
+        for (role, name) in names {
             execute(
                 self.connection,
                 "INSERT OR IGNORE INTO names VALUES(?, ?, ?)",
@@ -231,22 +242,23 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// Removes the names and edges of the record at `path`, and gives its id.
-    fn forget(&self, path: &str) -> Attempt<Option<i64>> {
-        let found = collect(self.connection, "SELECT id, data FROM records WHERE path = ?", [path], |row| {
-            Ok((row.get::<_, i64>(0)?, decode_column::<Record>(row, 1)?))
+    fn stored(&self, path: &str) -> Attempt<Option<(i64, Record)>> {
+        Ok(collect(self.connection, "SELECT id, data FROM records WHERE path = ?", [path], |row| {
+            Ok((row.get(0)?, decode_column(row, 1)?))
         })?
-        .pop();
-        let Some((id, record)) = found else { return Ok(None) };
-        for (role, name) in names_of(&record) {
+        .pop())
+    }
+
+    /// Removes a record's edges, and these of its names.
+    fn forget(&self, id: i64, names: &[(Role, String)]) -> Attempt<()> {
+        for (role, name) in names {
             execute(
                 self.connection,
                 "DELETE FROM names WHERE role = ? AND name = ? AND record = ?",
-                (role as i64, name, id),
+                (*role as i64, name, id),
             )?;
         }
-        execute(self.connection, "DELETE FROM edges WHERE source = ?", [id])?;
-        Ok(Some(id))
+        execute(self.connection, "DELETE FROM edges WHERE source = ?", [id]).map(drop)
     }
 }
 

@@ -27,6 +27,17 @@ impl Graph {
         Self { statuses, waits, starts }
     }
 
+    /// The same graph, in which node `n` is the one that `order[n]` is here.
+    pub fn renumbered(&self, order: &[usize]) -> Self {
+        let mut numbers = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(old, new)| numbers[*old] = new);
+        let waits = self
+            .waits
+            .iter()
+            .map(|(node, on, tie)| (numbers[*node as usize], on.map(|on| numbers[on as usize]), *tie));
+        Self::new(order.iter().map(|old| self.statuses[*old]).collect(), waits.collect())
+    }
+
     pub fn waits(&self, node: usize) -> impl Iterator<Item = (Option<usize>, Tie)> {
         self.waits[self.starts[node] as usize..self.starts[node + 1] as usize]
             .iter()

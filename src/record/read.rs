@@ -56,7 +56,8 @@ impl Record {
         }
     }
 
-    fn bare(path: &str, detail: Detail, problem: Option<Problem>) -> Self {
+    /// A record with nothing but its path and its detail.
+    pub fn bare(path: &str, detail: Detail, problem: Option<Problem>) -> Self {
         Self {
             path: path.to_owned(),
             own_id: None,

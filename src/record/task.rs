@@ -180,6 +180,11 @@ impl Task {
         }
     }
 
+    /// Who staged it, else whom it is assigned to.
+    pub fn holder(&self) -> Option<&String> {
+        self.staged_by.as_ref().or(self.assignee.as_ref())
+    }
+
     pub fn importance(&self) -> u8 {
         self.importance.unwrap_or(DEFAULT_IMPORTANCE)
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
@@ -74,17 +74,13 @@ impl When {
         let lower = super::name::fold(typed.trim());
         let (word, rest) = lower.split_once(' ').unwrap_or((&lower, ""));
         let today = now.date();
-        let weekday = WEEKDAYS
-            .iter()
-            .position(|(english, korean)| (word.len() >= 3 && english.starts_with(word)) || word == *korean);
-        let shift = match (word, weekday) {
+
+        let shift = match (word, parse_weekday(word)) {
             ("today" | "오늘", _) => 0.days(),
             ("tomorrow" | "내일", _) => 1.days(),
             ("모레", _) => 2.days(),
             ("yesterday" | "어제", _) => (-1).days(),
-            (_, Some(index)) => {
-                ((index as i64 - i64::from(today.weekday().to_monday_zero_offset()) + 6) % 7 + 1).days()
-            }
+            (_, Some(weekday)) => i64::from((today.weekday().until(weekday) + 6) % 7 + 1).days(),
             _ => match word.parse::<Span>() {
                 Ok(span) if word.ends_with(['d', 'w']) => span,
                 _ => return Self::parse(typed),
@@ -131,6 +127,15 @@ impl fmt::Display for When {
     }
 }
 
+/// `mon`, `Monday`, `월` or `월요일`.
+pub fn parse_weekday(typed: &str) -> Option<Weekday> {
+    let word = super::name::fold(typed.trim());
+    let index = WEEKDAYS.iter().position(|(english, korean)| {
+        word.len() >= 3 && (english.starts_with(&word) || korean.starts_with(&word))
+    })?;
+    Weekday::from_monday_zero_offset(index as i8).ok()
+}
+
 /// The error says whether the text is a date whose order can't be told.
 fn parse_day(text: &str) -> Result<Date, bool> {
     let mut month_by_name = None;
@@ -138,7 +143,7 @@ fn parse_day(text: &str) -> Result<Date, bool> {
         let abbreviates = |name: &str| word.len() >= 3 && name.starts_with(word);
         if let Some(index) = MONTHS.iter().position(|month| abbreviates(month)) {
             month_by_name = Some(index as i16 + 1);
-        } else if !WEEKDAYS.iter().any(|(english, korean)| abbreviates(english) || abbreviates(korean))
+        } else if parse_weekday(word).is_none()
             && !["t", "st", "nd", "rd", "th", "at", "년", "年", "月", "日", "오전", "오후"].contains(&word)
         {
             return Err(false);

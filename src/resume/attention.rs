@@ -7,6 +7,7 @@ use super::{Attention, Reminder, Sources};
 use crate::Result;
 use crate::history::{Judge, Level};
 use crate::index::{Entry, Mark};
+use crate::plan::Agenda;
 use crate::plan::readiness::waits;
 use crate::record::text::{clip, count, one_line, some_of};
 use crate::record::time::relative;
@@ -35,7 +36,7 @@ struct Sort {
 pub fn gather(
     sources: &Sources<'_>,
     judge: &Judge<'_>,
-    outlook: &Outlook,
+    (outlook, agenda): (&Outlook, &Agenda),
     in_hand: &[InHand],
     notes: &[Reminder],
     room: Room,
@@ -72,7 +73,14 @@ pub fn gather(
             broken_files.iter().map(|problem| located("BROKEN_FILE", problem)).collect(),
             ("problem", "in files", "galpi doctor"),
         ),
-        sort("BROKEN_DEPENDENCY", outlook.tangles.clone(), ("problem", "in dependencies", "galpi doctor")),
+        sort(
+            "BROKEN_DEPENDENCY",
+            Few {
+                first: agenda.problems.iter().map(|problem| located(&problem.code, problem)).collect(),
+                total: agenda.problems_total,
+            },
+            ("problem", "in dependencies", "galpi doctor"),
+        ),
         sort(
             "DUE_SOON",
             outlook.due_soon.map(|(task, at)| {

@@ -137,16 +137,17 @@ impl Resume {
     pub fn gather(sources: &Sources<'_>, budget: usize, medium: Medium) -> Result<Self> {
         let room = budget::Room::new(budget)?;
         sources.index.catch_up_on(&crate::record::Kind::ALL)?;
-        let outlook = Outlook::load(sources.index, sources.layout, sources.now)?;
+        let (outlook, agenda) = Outlook::load(sources.index, sources.layout, sources.now)?;
+        let upcoming = agenda.next_for(sources.caller);
         let judge = Judge::new(sources.layout, sources.index);
         let in_hand = work::in_hand(sources, &outlook, room)?;
         let last =
             outlook.last_checkpoint.as_ref().map(|path| sources.index.at_path(path)).transpose()?.flatten();
-        let (notes, notes_omitted) = notes::that_matter(sources, &judge, &outlook, &in_hand, room)?;
-        let attention = attention::gather(sources, &judge, &outlook, &in_hand, &notes, room)?;
+        let (notes, notes_omitted) = notes::that_matter(sources, &judge, upcoming, &in_hand, room)?;
+        let attention = attention::gather(sources, &judge, (&outlook, &agenda), &in_hand, &notes, room)?;
         let mut active: Vec<ActiveTask> =
             in_hand.iter().map(|task| work::describe(sources, task, room)).collect();
-        let next = work::next_step(sources, &outlook, &active);
+        let next = work::next_step(upcoming, &active);
         // Beyond the first few, a title is all that a reader takes in.
         active.iter_mut().skip(room.scale(3)).for_each(|task| _ = task.abridge());
         let mut resume = Self {

@@ -1,12 +1,12 @@
 //! The notes that matter now, each with the reason why.
 
 use super::budget::Room;
-use super::outlook::Outlook;
 use super::work::InHand;
 use super::{Reminder, Sources};
 use crate::Result;
 use crate::history::Judge;
 use crate::index::{Entry, Mark, SearchableText};
+use crate::plan::Candidate;
 use crate::record::text::clip;
 use crate::record::{Kind, Relation, markdown};
 use crate::search::{Freshness, links, notes_like};
@@ -19,13 +19,13 @@ const MIN_SHARE: f32 = 0.4;
 pub fn that_matter(
     sources: &Sources<'_>,
     judge: &Judge<'_>,
-    outlook: &Outlook,
+    upcoming: Option<&Candidate>,
     in_hand: &[InHand],
     room: Room,
 ) -> Result<(Vec<Reminder>, usize)> {
     let index = sources.index;
     // With nothing in hand, what matters is what the next task needs.
-    let upcoming = outlook.next_for(sources.caller).filter(|_| !in_hand.iter().any(|task| task.mine));
+    let upcoming = upcoming.filter(|_| !in_hand.iter().any(|task| task.mine));
     let upcoming = upcoming.map(|candidate| index.at_path(&candidate.task.path)).transpose()?.flatten();
     let tasks: Vec<&Entry> = in_hand.iter().map(|task| &task.entry).take(3).chain(&upcoming).collect();
 

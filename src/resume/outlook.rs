@@ -11,11 +11,11 @@ use super::Attention;
 use crate::Result;
 use crate::history::{Basis, Chain, Judge};
 use crate::index::{Entry, Index};
-use crate::plan::Board;
+use crate::plan::{Agenda, Board, LazyBoard, Validity};
 use crate::record::actor::bare_name;
 use crate::record::name::fold;
 use crate::record::text::clip;
-use crate::record::{Actor, Kind, Problem, Ref, Status};
+use crate::record::{Kind, Problem, Ref, Status};
 use crate::store::Layout;
 
 /// The most items of one sort that are kept by name.
@@ -55,13 +55,6 @@ impl<T> FromIterator<T> for Few<T> {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Candidate {
-    pub task: Ref,
-    pub assignee: Option<String>,
-    pub reason: String,
-}
-
 /// Done tasks whose evidence rests on the same commands and the same state of the same files, so
 /// that it goes stale for all of them at once.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -74,20 +67,14 @@ pub struct Perishable {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Outlook {
-    /// The times and the zone for which it holds.
-    from: Timestamp,
-    until: Timestamp,
-    zone: String,
+    validity: Validity,
     pub counts: Counts,
     /// The paths of active and staged tasks with who holds them: each holder's latest few.
     pub in_hand: Vec<(String, Option<String>)>,
-    /// The best ready task of each assignee and of nobody, best first.
-    pub candidates: Vec<Candidate>,
     pub overdue: Few<(Ref, Timestamp)>,
     pub due_soon: Few<(Ref, Timestamp)>,
     pub blocked: Few<Attention>,
     pub unconfirmed: Few<Attention>,
-    pub tangles: Few<Attention>,
     pub broken_history: Few<Problem>,
     pub perishable: Vec<Perishable>,
     pub last_checkpoint: Option<String>,
@@ -95,25 +82,21 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    pub fn load(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime) -> Result<Self> {
-        let holds =
-            |kept: &Self| (kept.from..kept.until).contains(&now.timestamp()) && kept.zone == zone_name(now);
-        index.memo("outlook", &[Kind::Task, Kind::Checkpoint], holds, || Self::compute(index, layout, now))
+    /// With the agenda, since both are worked out from the same reading of the tasks.
+    pub fn load(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime) -> Result<(Self, Agenda)> {
+        let board = LazyBoard::default();
+        let agenda = Agenda::load(index, &layout.settings, now, &board)?;
+        let holds = |kept: &Self| kept.validity.holds(&layout.settings, now);
+        let outlook = index.memo("outlook", &[Kind::Task, Kind::Checkpoint], holds, || {
+            Self::compute(index, layout, now, board.get(index)?)
+        })?;
+        Ok((outlook, agenda))
     }
 
-    /// The best ready task that is `caller`'s or nobody's.
-    pub fn next_for(&self, caller: &Actor) -> Option<&Candidate> {
-        self.candidates
-            .iter()
-            .find(|candidate| candidate.assignee.as_ref().is_none_or(|assignee| caller.is(assignee)))
-    }
-
-    fn compute(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime) -> Result<Self> {
+    fn compute(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime, board: &Board) -> Result<Self> {
         let (zone, instant) = (now.time_zone(), now.timestamp());
-        let board = Board::new(index.all(Kind::Task)?);
         let chain = Chain::new(index.all(Kind::Checkpoint)?);
         let with = |status: Status| board.tasks.iter().filter(move |task| task.task().status == status);
-        let ready = board.ready(now);
 
         let mut deadlines: Vec<(Timestamp, &Entry)> = board
             .tasks
@@ -139,31 +122,23 @@ impl Outlook {
                 .zip(last)
                 .is_some_and(|(created, last)| created.start(zone) > last.checkpoint().content.time)
         };
-        let mut assignees = foldhash::HashSet::default();
         let mut blocked: Vec<&Entry> = with(Status::Blocked).collect();
-        blocked.sort_by(|a, b| (b.modified, &a.path).cmp(&(a.modified, &b.path)));
+        blocked.sort_by_key(|task| (std::cmp::Reverse(task.task().importance()), task.id()));
         Ok(Self {
-            from: instant,
-            until: turning_points.filter(|point| *point > instant).min().unwrap_or(Timestamp::MAX),
-            zone: zone_name(now),
+            validity: Validity::new(
+                &layout.settings,
+                now,
+                turning_points.filter(|point| *point > instant).min().unwrap_or(Timestamp::MAX),
+            ),
             counts: Counts {
                 todo: with(Status::Todo).count(),
-                ready: ready.len(),
+                ready: (0..board.tasks.len()).filter(|node| board.graph.is_ready(*node)).count(),
                 active: with(Status::Active).count(),
                 staged: with(Status::Staged).count(),
                 blocked: blocked.len(),
                 done: with(Status::Done).count(),
             },
             in_hand: latest_of_each_holder(with(Status::Active).chain(with(Status::Staged)).collect()),
-            candidates: ready
-                .iter()
-                .filter(|node| assignees.insert(board.tasks[**node].task().assignee.as_deref()))
-                .map(|node| Candidate {
-                    task: board.tasks[*node].to_ref(),
-                    assignee: board.tasks[*node].task().assignee.clone(),
-                    reason: board.reason(*node, now),
-                })
-                .collect(),
             overdue: due(true).collect(),
             due_soon: due(false).collect(),
             blocked: blocked
@@ -181,17 +156,6 @@ impl Outlook {
                 })
                 .collect(),
             unconfirmed,
-            tangles: board
-                .problems()
-                .into_iter()
-                .map(|problem| {
-                    Attention::about(
-                        &problem.code,
-                        &problem.path,
-                        format!("{}. {}", problem.message, problem.hint),
-                    )
-                })
-                .collect(),
             broken_history: chain.problems(board.tasks.iter().map(|task| &task.record)).into_iter().collect(),
             perishable,
             last_checkpoint: last.map(|last| last.path.clone()),
@@ -200,14 +164,10 @@ impl Outlook {
     }
 }
 
-fn zone_name(now: &ZonedDateTime) -> String {
-    format!("{:?} {}", now.time_zone().iana_name(), now.offset())
-}
-
 fn latest_of_each_holder(mut tasks: Vec<&Entry>) -> Vec<(String, Option<String>)> {
     tasks.sort_by(|a, b| (b.modified, &a.path).cmp(&(a.modified, &b.path)));
     let mut held: foldhash::HashMap<Option<String>, usize> = foldhash::HashMap::default();
-    let holder = |task: &Entry| task.task().staged_by.clone().or_else(|| task.task().assignee.clone());
+    let holder = |task: &Entry| task.task().holder().cloned();
     let is_among_latest = |task: &&Entry| {
         let count = held.entry(holder(task).map(|name| fold(bare_name(&name)))).or_default();
         *count += 1;

@@ -6,6 +6,7 @@ use super::{ActiveTask, CheckpointedTask, LastCheckpoint, Sources, Step};
 use crate::Result;
 use crate::history::Judge;
 use crate::index::Entry;
+use crate::plan::Candidate;
 use crate::record::name::shell_word;
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::clip;
@@ -21,19 +22,31 @@ pub struct InHand {
 
 /// The active and staged tasks: the caller's first, then those that nobody holds, the latest first.
 pub fn in_hand(sources: &Sources<'_>, outlook: &Outlook, room: Room) -> Result<Vec<InHand>> {
-    let mut held: Vec<(bool, bool, &String)> = outlook
-        .in_hand
-        .iter()
-        .map(|(path, holder)| {
-            (holder.as_ref().is_some_and(|holder| sources.caller.is(holder)), holder.is_none(), path)
-        })
-        .collect();
-    held.sort_by_key(|(mine, free, _)| (!mine, !free));
-    let mut tasks = Vec::new();
-    for (mine, _, path) in held.into_iter().take(room.scale(8)) {
-        tasks.extend(sources.index.at_path(path)?.map(|entry| InHand { entry, mine }));
+    let most = room.scale(8);
+    let standing =
+        |holder: Option<&String>| (!holder.is_some_and(|holder| sources.caller.is(holder)), holder.is_some());
+    let mut held: Vec<&(String, Option<String>)> = outlook.in_hand.iter().collect();
+    held.sort_by_key(|(_, holder)| standing(holder.as_ref()));
+    // A log entry makes a task the latest without making the outlook out of date.
+    let mut tasks = sources.index.recent_with_status(Kind::Task, Status::Active, most)?;
+    for (path, _) in held.into_iter().take(2 * most) {
+        tasks.extend(sources.index.at_path(path)?);
     }
-    Ok(tasks)
+    tasks.sort_by(|a, b| {
+        (standing(a.task().holder()), b.modified, &a.path).cmp(&(
+            standing(b.task().holder()),
+            a.modified,
+            &b.path,
+        ))
+    });
+    tasks.dedup_by_key(|task| task.key);
+    let is_in_hand = |task: &Entry| matches!(task.task().status, Status::Active | Status::Staged);
+    Ok(tasks
+        .into_iter()
+        .filter(is_in_hand)
+        .take(most)
+        .map(|entry| InHand { mine: !standing(entry.task().holder()).0, entry })
+        .collect())
 }
 
 pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Room) -> ActiveTask {
@@ -54,7 +67,7 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
         id: entry.id().to_owned(),
         title: clip(&entry.title, 200).into_owned(),
         status: task.status,
-        assignee: task.staged_by.clone().or_else(|| task.assignee.clone()),
+        assignee: task.holder().cloned(),
         mine: *mine,
         deadline: task.deadline.map(|when| when.end(sources.now.time_zone())),
         goal: markdown::gist(markdown::without_title(&body.prose(), &entry.title), room.scale(900)),
@@ -112,8 +125,8 @@ pub fn last_checkpoint(
 }
 
 /// Finishing what the caller has in hand comes before starting anything.
-pub fn next_step(sources: &Sources<'_>, outlook: &Outlook, active: &[ActiveTask]) -> Option<Step> {
-    let start = outlook.next_for(sources.caller).map(|candidate| Step {
+pub fn next_step(upcoming: Option<&Candidate>, active: &[ActiveTask]) -> Option<Step> {
+    let start = upcoming.map(|candidate| Step {
         action: "start",
         id: candidate.task.id.clone(),
         title: clip(&candidate.task.title, 120).into_owned(),

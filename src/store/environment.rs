@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::tz::TimeZone;
 
+pub(super) const ZONE_FOLDER: &str = "/usr/share/zoneinfo";
+
 #[derive(Debug, Clone, Default)]
 pub struct Environment {
     variables: BTreeMap<String, String>,
@@ -35,12 +37,11 @@ impl Environment {
     pub fn zone(&self) -> TimeZone {
         let file = match self.variables.get("TZ").map(|name| name.trim_start_matches(':')) {
             None => PathBuf::from("/etc/localtime"),
-            Some(name) => Path::new(self.get("TZDIR").unwrap_or("/usr/share/zoneinfo")).join(name),
+            Some(name) => Path::new(self.get("TZDIR").unwrap_or(ZONE_FOLDER)).join(name),
         };
-        let from_file = super::read_file(&file)
-            .ok()
-            .and_then(|bytes| TimeZone::tzif(&crate::record::digest::digest(&bytes), &bytes).ok());
-        from_file.or_else(|| TimeZone::posix(self.get("TZ")?).ok()).unwrap_or_else(TimeZone::system)
+        zone_from_file(&file)
+            .or_else(|| TimeZone::posix(self.get("TZ")?).ok())
+            .unwrap_or_else(TimeZone::system)
     }
 
     pub fn home(&self) -> Option<PathBuf> {
@@ -60,4 +61,10 @@ impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         Self { variables: pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect() }
     }
+}
+
+/// The zone is named by its content, so that two zones never compare as one.
+pub(super) fn zone_from_file(file: &Path) -> Option<TimeZone> {
+    let bytes = super::read_file(file).ok()?;
+    TimeZone::tzif(&crate::record::digest::digest(&bytes), &bytes).ok()
 }

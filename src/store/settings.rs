@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
+use super::calendar_settings::{CalendarSettings, PlanSettings};
 use crate::record::Problem;
 use crate::record::fields::split_commas;
 use crate::record::text::{Text, line_at};
@@ -21,6 +22,11 @@ pub struct Settings {
     pub cache: CachePlace,
     pub notes: Notes,
     pub checks: BTreeMap<String, Check>,
+    pub plan: PlanSettings,
+    pub calendar: CalendarSettings,
+    /// Of the file, to tell whether what was worked out under it still holds.
+    #[serde(skip)]
+    pub digest: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -98,10 +104,18 @@ impl<'de> Deserialize<'de> for Period {
     }
 }
 
-fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+pub(super) fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     match toml::Value::deserialize(deserializer)? {
         toml::Value::String(text) => Ok(split_commas(&text).into_iter().map(str::to_owned).collect()),
-        other => other.try_into().map_err(|_| de::Error::custom("expected a list of values in quotes")),
+        toml::Value::Array(items) => {
+            let text = |item: toml::Value| match item {
+                toml::Value::String(text) => Ok(text),
+                toml::Value::Datetime(date) => Ok(date.to_string()),
+                _ => Err(de::Error::custom("expected a list of values in quotes")),
+            };
+            items.into_iter().map(text).collect()
+        }
+        _ => Err(de::Error::custom("expected a list of values in quotes")),
     }
 }
 
@@ -113,13 +127,16 @@ impl Settings {
         {
             return Err(invalid_settings(problem.line, &problem.message).hint(problem.hint));
         }
-        toml::from_str(&text.content).map_err(|error| {
-            let line =
-                error.span().map_or(1, |span| line_at(&text.content, span.start.min(text.content.len())));
-            let error = invalid_settings(line, error.message());
-            let problem = Problem::new(error.code, line, "", &error.hint);
-            error.hint(problem.with_odd_space_named(&text.content).hint)
-        })
+        let parsed = toml::from_str(&text.content);
+        parsed.map(|settings| Self { digest: crate::record::digest::digest(bytes), ..settings }).map_err(
+            |error| {
+                let line =
+                    error.span().map_or(1, |span| line_at(&text.content, span.start.min(text.content.len())));
+                let error = invalid_settings(line, error.message());
+                let problem = Problem::new(error.code, line, "", &error.hint);
+                error.hint(problem.with_odd_space_named(&text.content).hint)
+            },
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::history::coverage::Coverage;
 use crate::history::{Judge, Level};
 use crate::index::{Entry, Mark, Role};
-use crate::plan::Board;
+use crate::plan::{Agenda, Board};
 use crate::record::actor::bare_name;
 use crate::record::name::fold;
 use crate::record::{Kind, Problem, Ref, Status};
@@ -28,6 +28,22 @@ pub struct TaskQuery {
     /// Only tasks with a deadline, the earliest first.
     pub due: bool,
     pub all: bool,
+}
+
+impl TaskQuery {
+    fn admits(&self, entry: &Entry) -> bool {
+        let (task, name) = (entry.task(), |written: &String| fold(bare_name(written)));
+        (if self.statuses.is_empty() {
+            self.all || task.status.is_open()
+        } else {
+            self.statuses.contains(&task.status)
+        }) && self.tags.iter().all(|tag| entry.has_tag(tag))
+            && (!self.due || task.deadline.is_some())
+            && self
+                .assignee
+                .as_ref()
+                .is_none_or(|wanted| task.assignee.as_ref().map(name) == Some(name(wanted)))
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -95,37 +111,49 @@ pub struct NoteList {
 
 impl Workspace {
     pub fn list_tasks(&self, query: &TaskQuery, page: Page) -> Result<TaskList> {
-        let board = Board::new(self.read().all(Kind::Task)?);
-        let zone = std::cell::LazyCell::new(|| self.now().time_zone().clone());
-        let assignee = query.assignee.as_deref().map(|name| fold(bare_name(name)));
-        let is_wanted = |node: &usize| {
-            let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
-            (if query.statuses.is_empty() {
-                query.all || task.status.is_open()
-            } else {
-                query.statuses.contains(&task.status)
-            }) && query.tags.iter().all(|tag| entry.has_tag(tag))
-                && (!query.due || task.deadline.is_some())
-                && assignee.as_ref().is_none_or(|wanted| {
-                    task.assignee.as_ref().is_some_and(|own| fold(bare_name(own)) == *wanted)
-                })
-        };
+        let index = self.read();
+        let mut list =
+            if query.ready { self.ready_tasks(query, page)? } else { self.tasks_by_status(query, page)? };
+        list.problems.extend(index.problems(&[Kind::Task])?);
+        list.problems.truncate(MAX_PROBLEMS);
+        Ok(list)
+    }
+
+    /// In the plan's order. Without a filter, only the tasks on the page are read.
+    fn ready_tasks(&self, query: &TaskQuery, page: Page) -> Result<TaskList> {
+        let Agenda { ready, problems, .. } = self.agenda()?;
+        let is_filtered =
+            query.due || query.assignee.is_some() || !query.tags.is_empty() || !query.statuses.is_empty();
+        let mut tasks = self.index.by_keys(&if is_filtered {
+            ready.clone()
+        } else {
+            page.of(ready.iter().copied()).collect()
+        })?;
+        tasks.retain(|task| query.admits(task));
+        let (total, page) = if is_filtered { (tasks.len(), page) } else { (ready.len(), Page::default()) };
+        Ok(TaskList {
+            tasks: page.of(&tasks).map(|task| TaskSummary::of(task, Vec::new())).collect(),
+            total,
+            problems,
+        })
+    }
+
+    fn tasks_by_status(&self, query: &TaskQuery, page: Page) -> Result<TaskList> {
+        let board = Board::new(self.index.all(Kind::Task)?);
+        let zone = self.options.environment.zone();
         let mut nodes: Vec<usize> =
-            if query.ready { board.ready(&self.now()) } else { (0..board.tasks.len()).collect() };
-        nodes.retain(is_wanted);
-        if !query.ready || query.due {
-            nodes.sort_by_cached_key(|node| {
-                let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
-                let group = (!query.due).then(|| (task.status, !board.graph.is_ready(*node)));
-                (
-                    group,
-                    task.deadline.map_or(Timestamp::MAX, |when| when.end(&zone)),
-                    Reverse(task.importance()),
-                    entry.created.map(|when| when.start(&zone)),
-                    entry.id(),
-                )
-            });
-        }
+            (0..board.tasks.len()).filter(|node| query.admits(&board.tasks[*node])).collect();
+        nodes.sort_by_cached_key(|node| {
+            let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
+            let group = (!query.due).then(|| (task.status, !board.graph.is_ready(*node)));
+            (
+                group,
+                task.deadline.map_or(Timestamp::MAX, |when| when.end(&zone)),
+                Reverse(task.importance()),
+                entry.created.map(|when| when.start(&zone)),
+                entry.id(),
+            )
+        });
         let judge = Judge::new(&self.layout, &self.index);
         let shown: Vec<usize> = page.of(nodes.iter().copied()).collect();
         judge.coverage.prepare(
@@ -141,18 +169,16 @@ impl Workspace {
                 .then(|| judge.of_task(entry))
                 .transpose()?
                 .map(|evidence| evidence.level);
-            Ok(TaskSummary { evidence, ..TaskSummary::of(entry, board.waiting_on(node)) })
+            Ok(TaskSummary {
+                evidence,
+                ready: board.graph.is_ready(node),
+                ..TaskSummary::of(entry, board.waiting_on(node))
+            })
         };
-        let problems = board
-            .problems()
-            .into_iter()
-            .chain(self.index.problems(&[Kind::Task])?)
-            .take(MAX_PROBLEMS)
-            .collect();
         Ok(TaskList {
             tasks: shown.into_iter().map(summarise).collect::<Result<_>>()?,
             total: nodes.len(),
-            problems,
+            problems: board.problems(),
         })
     }
 

@@ -156,13 +156,7 @@ impl Workspace {
 impl Session<'_> {
     /// Whether the caller may checkpoint or unstage a staged task: an agent only its own.
     pub fn may_take(&self, task: &Record) -> bool {
-        !self.is_agent()
-            || task
-                .task()
-                .staged_by
-                .as_ref()
-                .or(task.task().assignee.as_ref())
-                .is_some_and(|holder| self.caller().is(holder))
+        !self.is_agent() || task.task().holder().is_some_and(|holder| self.caller().is(holder))
     }
 
     pub fn require_staged(&self, task: &Record) -> Result<()> {

@@ -1,0 +1,130 @@
+//! The ready tasks in the plan's order. It is kept in the index until a task changes or enough
+//! time passes to change the order, so that asking what is next costs the same at any size.
+
+use std::cell::OnceCell;
+
+use jiff::{Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+use super::calendar::Calendar;
+use super::reason::explain;
+use super::{Board, Planner, Reason};
+use crate::Result;
+use crate::index::Index;
+use crate::record::digest::digest;
+use crate::record::{Actor, Kind, Problem, Ref};
+use crate::store::Settings;
+
+const PROBLEMS_KEPT: usize = 20;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Candidate {
+    pub task: Ref,
+    pub assignee: Option<String>,
+    pub reason: String,
+    pub reason_codes: Vec<Reason>,
+}
+
+/// The times, and the zone and settings, for which something that was worked out still holds.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Validity {
+    times: std::ops::Range<Timestamp>,
+    conditions: String,
+}
+
+impl Validity {
+    pub fn new(settings: &Settings, now: &ZonedDateTime, until: Timestamp) -> Self {
+        Self { times: now.timestamp()..until, conditions: Self::conditions(settings, now) }
+    }
+
+    fn conditions(settings: &Settings, now: &ZonedDateTime) -> String {
+        digest(format!("{:?} {} {}", now.time_zone().iana_name(), now.offset(), settings.digest))
+    }
+
+    pub fn holds(&self, settings: &Settings, now: &ZonedDateTime) -> bool {
+        self.times.contains(&now.timestamp()) && self.conditions == Self::conditions(settings, now)
+    }
+}
+
+/// Reads the tasks when they are first needed, and only once.
+#[derive(Default)]
+pub struct LazyBoard(OnceCell<Board>);
+
+impl LazyBoard {
+    pub fn get(&self, index: &Index) -> Result<&Board> {
+        match self.0.get() {
+            Some(board) => Ok(board),
+            None => index.all(Kind::Task).map(|tasks| self.0.get_or_init(|| Board::new(tasks))),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Agenda {
+    validity: Validity,
+    /// The keys of the ready tasks, the best first.
+    pub ready: Vec<i64>,
+    /// The best ready task of each assignee and of nobody, the best first.
+    candidates: Vec<Candidate>,
+    pub open: usize,
+    /// The first few cycles and unknown references. The tasks that they touch are passed over.
+    pub problems: Vec<Problem>,
+    pub problems_total: usize,
+}
+
+impl Agenda {
+    pub fn load(index: &Index, settings: &Settings, now: &ZonedDateTime, board: &LazyBoard) -> Result<Self> {
+        let holds = |kept: &Self| kept.validity.holds(settings, now);
+        index.memo("agenda", &[Kind::Task, Kind::Checkpoint], holds, || {
+            Ok(Self::of(board.get(index)?, settings, now))
+        })
+    }
+
+    fn of(board: &Board, settings: &Settings, now: &ZonedDateTime) -> Self {
+        let ordering = Planner::new(board, settings, now, None).ordering();
+        let ready: Vec<(usize, Vec<Reason>)> = ordering
+            .nodes
+            .into_iter()
+            .zip(ordering.reasons)
+            .filter(|(node, _)| board.graph.is_ready(*node))
+            .collect();
+        let mut assignees = foldhash::HashSet::default();
+        let candidate = |(node, reasons): &(usize, Vec<Reason>)| {
+            let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
+            let reason = explain(
+                reasons.iter().copied(),
+                task.manual_override.as_ref().map(|found| found.reason.as_str()),
+            );
+            Candidate {
+                task: entry.to_ref(),
+                assignee: task.assignee.clone(),
+                reason,
+                reason_codes: reasons.clone(),
+            }
+        };
+        let mut problems = board.problems();
+        Self {
+            validity: Validity::new(
+                settings,
+                now,
+                Calendar::timestamp(now.timestamp().as_second() + ordering.holds_for),
+            ),
+            candidates: ready
+                .iter()
+                .filter(|(node, _)| assignees.insert(&board.tasks[*node].task().assignee))
+                .map(candidate)
+                .collect(),
+            ready: ready.iter().map(|(node, _)| board.tasks[*node].key).collect(),
+            open: board.graph.statuses.iter().filter(|status| status.is_open()).count(),
+            problems_total: problems.len(),
+            problems: problems.drain(..PROBLEMS_KEPT.min(problems.len())).collect(),
+        }
+    }
+
+    /// The best ready task that is `caller`'s or nobody's.
+    pub fn next_for(&self, caller: &Actor) -> Option<&Candidate> {
+        self.candidates
+            .iter()
+            .find(|candidate| candidate.assignee.as_ref().is_none_or(|assignee| caller.is(assignee)))
+    }
+}

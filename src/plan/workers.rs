@@ -1,0 +1,90 @@
+//! Sharing an order among workers: whenever one is free, it takes the first task that it may.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use super::Planner;
+use crate::record::actor::bare_name;
+use crate::record::name::fold;
+
+pub struct Booking {
+    /// Its place in the order.
+    pub place: usize,
+    pub worker: usize,
+    /// In seconds of work from now.
+    pub start: i64,
+}
+
+pub struct Roster {
+    /// In order of start.
+    pub bookings: Vec<Booking>,
+    pub names: Vec<String>,
+}
+
+impl Planner<'_> {
+    /// `order` must have every task after those that it waits for. An assignee's tasks all go to
+    /// one worker, who bears that name unless there are more assignees than workers.
+    pub fn roster(&self, order: &[usize], workers: usize) -> Roster {
+        let assignee = |node: usize| {
+            self.board.tasks[node].task().assignee.as_deref().map(bare_name).filter(|_| workers > 1)
+        };
+        let assignees: BTreeMap<String, &str> =
+            order.iter().filter_map(|node| assignee(*node)).map(|name| (fold(name), name)).collect();
+        let lanes: BTreeMap<&String, usize> = assignees.keys().zip((0..workers).cycle()).collect();
+        let mut names: Vec<String> = assignees
+            .values()
+            .filter(|_| assignees.len() <= workers)
+            .map(|name| (*name).to_owned())
+            .collect();
+        names.extend((names.len() + 1..=workers).map(|number| number.to_string()));
+
+        let mut places = vec![0; self.jobs.len()];
+        order.iter().enumerate().for_each(|(place, node)| places[*node] = place);
+        let mut pending = self.pending_counts();
+        // One queue for each worker's own tasks, and the last for anyone's.
+        let mut queues: Vec<BinaryHeap<Reverse<usize>>> = vec![BinaryHeap::new(); workers + 1];
+        let queue_of = |node: usize| assignee(node).map_or(workers, |name| lanes[&fold(name)]);
+        order
+            .iter()
+            .filter(|node| pending[**node] == 0)
+            .for_each(|node| queues[queue_of(*node)].push(Reverse(places[*node])));
+        let mut idle: Vec<usize> = (0..workers).collect();
+        let mut running: BinaryHeap<Reverse<(i64, usize, usize)>> = BinaryHeap::new();
+        let (mut bookings, mut now) = (Vec::with_capacity(order.len()), 0);
+        loop {
+            while let Some(&Reverse((_, worker, node))) =
+                running.peek().filter(|Reverse((end, ..))| *end <= now)
+            {
+                running.pop();
+                idle.push(worker);
+                for waiter in self.planned_waiters(node) {
+                    pending[waiter] -= 1;
+                    queues[queue_of(waiter)]
+                        .extend((pending[waiter] == 0).then_some(Reverse(places[waiter])));
+                }
+            }
+            let open_queues = idle.iter().copied().chain((!idle.is_empty()).then_some(workers));
+            if let Some((Reverse(place), queue)) =
+                open_queues.filter_map(|queue| Some((*queues[queue].peek()?, queue))).max()
+            {
+                // Anyone's task goes to whoever is least needed elsewhere.
+                let suits = |at: &usize| {
+                    (
+                        idle[*at] != queue,
+                        !queues[idle[*at]].is_empty(),
+                        idle[*at] < assignees.len(),
+                        idle[*at],
+                    )
+                };
+                let worker = idle.swap_remove((0..idle.len()).min_by_key(suits).unwrap_or(0));
+                queues[queue].pop();
+                bookings.push(Booking { place, worker, start: now });
+                running.push(Reverse((now + self.jobs[order[place]].work, worker, order[place])));
+            } else if let Some(Reverse((end, ..))) = running.peek() {
+                now = *end;
+            } else {
+                return Roster { bookings, names };
+            }
+        }
+    }
+}
