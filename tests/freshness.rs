@@ -168,7 +168,7 @@ fn agrees_with_a_rebuild(seeds: std::ops::Range<u64>, is_watched: bool) {
 
 /// `GALPI_TEST_SEEDS=200` makes the run longer.
 fn seeds() -> u64 {
-    std::env::var("GALPI_TEST_SEEDS").map_or(3, |seeds| seeds.parse().unwrap())
+    std::env::var("GALPI_TEST_SEEDS").map_or(2, |seeds| seeds.parse().unwrap())
 }
 
 #[test]

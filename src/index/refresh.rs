@@ -1,6 +1,5 @@
 //! Bringing the rows up to date with the files: a scan finds the suspects, and they are examined.
 
-use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -263,11 +262,12 @@ impl<'a> Examination<'a> {
 
     /// Visits what is new in a folder and removes what has left it.
     fn list(&mut self, kind: Kind, folder: &str, is_known: bool) -> Attempt<Option<Problem>> {
-        let mut known: HashMap<String, PathRow, foldhash::fast::RandomState> = if is_known {
-            PathRow::children(self.connection, kind, folder)?.into_iter().collect()
-        } else {
-            HashMap::default()
-        };
+        // By the hash of the name: copying ten thousand names would cost more than listing them.
+        let mut known = foldhash::HashMap::default();
+        let key = |name: &str| xxhash_rust::xxh3::xxh3_128(name.as_bytes());
+        if is_known {
+            PathRow::children(self.connection, kind, folder, |name, row| _ = known.insert(key(name), row))?;
+        }
         if let Depth::Whole(before_listing) = self.depth {
             before_listing(folder);
         }
@@ -280,7 +280,7 @@ impl<'a> Examination<'a> {
                     !name.starts_with('.') && (!entry.file_type().is_file() || Layout::is_record_name(name))
                 };
                 match entry.file_name().to_str() {
-                    Some(name) if may_matter(name) => match known.remove(name) {
+                    Some(name) if may_matter(name) => match known.remove(&key(name)) {
                         Some(_) if matches!(self.depth, Depth::Changed) => {}
                         row => to_visit.push((join(folder, name), row)),
                     },
@@ -315,8 +315,8 @@ impl<'a> Examination<'a> {
                 .at(folder),
             );
         }
-        for (name, row) in known {
-            self.rows.remove(kind, &join(folder, &name), row.form)?;
+        if !known.is_empty() {
+            self.rows.remove_children(kind, folder, |name| known.contains_key(&key(name)))?;
         }
         to_visit.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         for (path, row) in to_visit {

@@ -61,9 +61,18 @@ impl PathRow {
         .pop())
     }
 
-    pub fn children(connection: &Connection, kind: Kind, folder: &str) -> Attempt<Vec<(String, Self)>> {
+    pub fn children(
+        connection: &Connection,
+        kind: Kind,
+        folder: &str,
+        mut each: impl FnMut(&str, Self),
+    ) -> Attempt<()> {
         let sql = "SELECT stamp, form, name FROM paths WHERE kind = ? AND folder = ? AND name > ''";
-        collect(connection, sql, (kind as i64, folder), |row| Ok((row.get(2)?, Self::from_row(row)?)))
+        let visit = |row: &rusqlite::Row<'_>| {
+            each(row.get_ref(2)?.as_str()?, Self::from_row(row)?);
+            Ok(())
+        };
+        collect(connection, sql, (kind as i64, folder), visit).map(drop)
     }
 
     pub fn save(
@@ -112,12 +121,23 @@ impl<'a> Rows<'a> {
         Ok(Self { connection, counters: Counters::load(connection)?, changed: 0 })
     }
 
+    pub fn remove_children(
+        &mut self,
+        kind: Kind,
+        folder: &str,
+        is_gone: impl Fn(&str) -> bool,
+    ) -> Attempt<()> {
+        let mut gone = Vec::new();
+        PathRow::children(self.connection, kind, folder, |name, row| {
+            gone.extend(is_gone(name).then(|| (join(folder, name), row.form)))
+        })?;
+        gone.into_iter().try_for_each(|(path, form)| self.remove(kind, &path, form))
+    }
+
     /// Removes a path and all below it.
     pub fn remove(&mut self, kind: Kind, path: &str, form: Form) -> Attempt<()> {
         if form.is_folder() {
-            for (name, row) in PathRow::children(self.connection, kind, path)? {
-                self.remove(kind, &join(path, &name), row.form)?;
-            }
+            self.remove_children(kind, path, |_| true)?;
         } else if let Some((id, record)) = self.stored(path)? {
             self.forget(id, &names_of(&record))?;
             execute(self.connection, "DELETE FROM records WHERE id = ?", [id])?;

@@ -57,15 +57,26 @@ fn json_size(value: &impl serde::Serialize) -> usize {
 
 impl Resume {
     pub(super) fn fit(&mut self, budget: usize, medium: Medium) {
-        let mut sections = SECTIONS.to_vec();
-        // The line end that follows it counts too.
-        while 1 + if medium == Medium::Text { self.to_text().len() } else { json_size(self) } > budget {
+        let mut sections: Vec<(Section, usize, usize)> =
+            SECTIONS.iter().map(|(section, share)| (*section, *share, self.size(*section, medium))).collect();
+        let mut excess = 0;
+        while !sections.is_empty() {
+            if excess == 0 {
+                // The line end that follows it counts too.
+                excess = (1 + if medium == Medium::Text { self.to_text().len() } else { json_size(self) })
+                    .saturating_sub(budget);
+            }
             let Some(at) = (0..sections.len())
-                .max_by_key(|at| self.size(sections[*at].0, medium) * 100 / sections[*at].1)
+                .max_by_key(|at| sections[*at].2 * 100 / sections[*at].1)
+                .filter(|_| excess > 0)
             else {
                 return;
             };
-            if !self.shrink(sections[at].0) {
+            let (section, _, before) = sections[at];
+            if self.shrink(section) {
+                sections[at].2 = self.size(section, medium);
+                excess = (excess + sections[at].2).saturating_sub(before);
+            } else {
                 sections.remove(at);
             }
         }
