@@ -5,6 +5,7 @@ mod error;
 pub mod history;
 pub mod index;
 pub mod plan;
+pub mod policy;
 mod progress;
 pub mod record;
 pub mod resume;

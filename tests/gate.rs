@@ -127,6 +127,7 @@ fn an_earlier_checkpoint_never_closes_a_task_staged_again() {
 #[test]
 fn an_agent_takes_only_what_it_staged() {
     let sandbox = Sandbox::new();
+    sandbox.write("galpi.toml", "[policy]\ndefault_tier = 1\n");
     for (id, caller) in [("T-1", "--agent one"), ("T-2", "--agent two"), ("T-3", "")] {
         sandbox.text(&format!("task add A --id {id}"));
         sandbox.text(&format!("{caller} stage {id}"));

@@ -16,6 +16,7 @@ mod lookup;
 mod notes;
 mod output;
 mod plan;
+mod policy;
 mod properties;
 mod reading;
 mod recall;

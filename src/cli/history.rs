@@ -20,11 +20,20 @@ pub struct Declared {
     /// How long the work took, such as 2h
     #[arg(long, value_name = "DURATION")]
     actual: Option<String>,
+    /// The rule, note or request that was followed; an agent needs it from tier 2
+    #[arg(long, value_name = "TEXT")]
+    provenance: Option<String>,
+    /// The leverage as it turned out, from 1 to 5; an agent gives it for a task with a leverage
+    #[arg(long, value_name = "N")]
+    impact: Option<String>,
+    /// Why the impact differs from the leverage
+    #[arg(long, value_name = "TEXT")]
+    because: Option<String>,
 }
 
 impl From<Declared> for StageRequest {
-    fn from(Declared { files, actual }: Declared) -> Self {
-        Self { files, actual }
+    fn from(Declared { files, actual, provenance, impact, because }: Declared) -> Self {
+        Self { files, actual, provenance, impact, because }
     }
 }
 

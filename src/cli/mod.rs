@@ -1,5 +1,6 @@
 //! The command line. It translates arguments into operations, and results into text or JSON.
 
+mod approvals;
 mod bar;
 mod context;
 mod history;
@@ -20,6 +21,7 @@ use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
+use crate::record::approval::Verdict;
 use crate::{Error, Result};
 use context::Context;
 
@@ -105,6 +107,16 @@ enum Command {
     Done(history::Done),
     /// Run done tasks' checks again, to renew their evidence
     Recheck(history::Recheck),
+    /// Ask a person to decide how a task is to be done
+    Propose(approvals::Propose),
+    /// List the proposals that wait for a person
+    Approvals(approvals::Approvals),
+    /// Approve a proposal; for people only
+    Approve(approvals::Approve),
+    /// Send a proposal back for a new one; for people only
+    Revise(approvals::Decline),
+    /// Reject a proposal, which drops its task; for people only
+    Reject(approvals::Decline),
     /// List checkpoints, newest first
     History(history::History),
     /// Compare a task with its last checkpoint
@@ -163,6 +175,11 @@ impl Command {
             Self::Checkpoint(command) => command.run(context),
             Self::Done(command) => command.run(context),
             Self::Recheck(command) => command.run(context),
+            Self::Propose(command) => command.run(context),
+            Self::Approvals(command) => command.run(context),
+            Self::Approve(command) => command.run(context),
+            Self::Revise(command) => command.run(context, Verdict::Revised),
+            Self::Reject(command) => command.run(context, Verdict::Rejected),
             Self::History(command) => command.run(context),
             Self::Diff(command) => command.run(context),
             Self::Verify(command) => command.run(context),

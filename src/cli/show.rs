@@ -46,15 +46,16 @@ impl Show {
         let shown = context
             .workspace()?
             .show(&self.id, &Part { lines: self.lines, max_bytes, log_limit: self.limit })?;
+        let is_agent = context.workspace()?.is_agent();
         context.reply(&shown, |screen, shown| {
             match &shown.task {
                 _ if shown.is_part => screen.block("", shown.body.trim_end()),
                 Some(task) => {
-                    header(screen, shown);
+                    header(screen, shown, is_agent);
                     task_body(screen, task);
                 }
                 None => {
-                    header(screen, shown);
+                    header(screen, shown, is_agent);
                     screen.gap();
                     screen.block("", shown.body.trim_end());
                 }
@@ -81,7 +82,7 @@ fn left_out(number: usize, noun: &str) -> Option<Span> {
     (number > 0).then(|| dim(format!("… {}: --limit 0 for all", count(number, noun))))
 }
 
-fn header(screen: &mut Screen, shown: &Shown) {
+fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
     if let Some(checkpoint) = &shown.checkpoint {
         super::history::describe(screen, checkpoint);
         return screen.problems(&shown.problems);
@@ -122,9 +123,38 @@ fn header(screen: &mut Screen, shown: &Shown) {
         for (label, minutes) in [("estimate", task.estimate_minutes), ("actual", task.actual_minutes)] {
             row(label, minutes.map(|minutes| format_minutes(minutes.into()).into()));
         }
-        for (label, number) in [("tier", task.tier), ("leverage", task.leverage), ("impact", task.impact)] {
-            row(label, number.map(|number| number.to_string().into()));
+        // Someone who works alone never meets tiers.
+        let involves_agent = is_agent
+            || task.proposal.is_some()
+            || task.approval.is_some()
+            || shown.created_by.iter().chain(&task.assignee).any(|name| name.starts_with("agent:"));
+        row(
+            "tier",
+            (involves_agent || task.tier.is_some())
+                .then(|| format!("{}: {}", task.effective_tier, task.tier_reason).into()),
+        );
+        row(
+            "approval",
+            (involves_agent && task.approval_state != crate::policy::State::NotNeeded)
+                .then(|| format!("it {}", task.approval_summary).into()),
+        );
+        task.proposal
+            .iter()
+            .flat_map(|proposal| proposal.lines())
+            .for_each(|text| row("proposal", Some(text.into())));
+        for (label, number, why) in
+            [("leverage", task.leverage, &task.leverage_reason), ("impact", task.impact, &task.impact_reason)]
+        {
+            row(
+                label,
+                number.map(|number| {
+                    format!("{number}{}", why.as_ref().map(|why| format!(": {why}")).unwrap_or_default())
+                        .into()
+                }),
+            );
         }
+        task.resolves.iter().for_each(|problem| row("resolves", Some(problem.into())));
+        row("provenance", plain(&task.provenance));
         row("parent", plain(&task.parent));
         for wait in &task.waits {
             let text = format!(

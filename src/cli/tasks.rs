@@ -130,12 +130,18 @@ pub struct Add {
     /// Such as 90m or 2h
     #[arg(long, value_name = "DURATION")]
     estimate: Option<String>,
-    /// How much of the decision is a person's, from 1 to 4
+    /// Who decides: 1 docs and typos, 2 routine work, 3 structure, 4 direction; an agent needs approval from 3
     #[arg(long, value_name = "N")]
     tier: Option<String>,
-    /// How many other problems vanish with this one, from 1 to 5
+    /// How many other problems vanish with this one, from 1 to 5; an agent must give it
     #[arg(long, value_name = "N")]
     leverage: Option<String>,
+    /// Why that leverage
+    #[arg(long = "reason", visible_alias = "because", value_name = "TEXT")]
+    leverage_reason: Option<String>,
+    /// Another problem that vanishes with this one; repeat for more
+    #[arg(long, value_name = "TEXT")]
+    resolves: Vec<String>,
     /// A check from galpi.toml that must pass; repeat for more
     #[arg(long = "check", value_name = "NAME")]
     checks: Vec<String>,
@@ -211,6 +217,8 @@ impl Add {
             estimate,
             tier,
             leverage,
+            leverage_reason,
+            resolves,
             checks,
             files,
         } = self;
@@ -229,6 +237,8 @@ impl Add {
             estimate,
             tier,
             leverage,
+            leverage_reason,
+            resolves,
             checks,
             files,
         })

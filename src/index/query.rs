@@ -56,6 +56,8 @@ pub enum Mark {
     HasProblems,
     HasFiles,
     HasToken,
+    /// An open task with a proposal or a verdict.
+    OpenWithMandate,
     Pinned,
 }
 
@@ -96,6 +98,13 @@ pub(super) fn names_of(record: &Record) -> Vec<(Role, String)> {
         (Mark::HasProblems, !record.problems.is_empty()),
         (Mark::HasFiles, !record.files.is_empty()),
         (Mark::HasToken, record.as_task().is_some_and(|task| task.stage_token.is_some())),
+        (
+            Mark::OpenWithMandate,
+            record.as_task().is_some_and(|task| {
+                task.status.is_open()
+                    && (task.mandate().proposal.is_some() || task.mandate().approval.is_some())
+            }),
+        ),
         (Mark::Pinned, record.as_note().is_some_and(|note| note.pinned)),
     ];
     names.extend(

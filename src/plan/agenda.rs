@@ -10,17 +10,16 @@ use super::calendar::Calendar;
 use super::reason::explain;
 use super::{Board, Planner, Reason};
 use crate::Result;
-use crate::index::Index;
+use crate::index::{Entry, Index};
 use crate::record::digest::digest;
-use crate::record::{Actor, Kind, Problem, Ref};
+use crate::record::{Actor, Kind, Problem};
 use crate::store::Settings;
 
 const PROBLEMS_KEPT: usize = 20;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Candidate {
-    pub task: Ref,
-    pub assignee: Option<String>,
+    pub task: Entry,
     pub reason: String,
     pub reason_codes: Vec<Reason>,
 }
@@ -64,8 +63,8 @@ pub struct Agenda {
     validity: Validity,
     /// The keys of the ready tasks, the best first.
     pub ready: Vec<i64>,
-    /// The best ready task of each assignee and of nobody, the best first.
-    candidates: Vec<Candidate>,
+    /// For each of `ready`, why it has its place. A task has at most three such reasons.
+    reasons: Vec<[Option<Reason>; 3]>,
     pub open: usize,
     /// The first few cycles and unknown references. The tasks that they touch are passed over.
     pub problems: Vec<Problem>,
@@ -88,20 +87,6 @@ impl Agenda {
             .zip(ordering.reasons)
             .filter(|(node, _)| board.graph.is_ready(*node))
             .collect();
-        let mut assignees = foldhash::HashSet::default();
-        let candidate = |(node, reasons): &(usize, Vec<Reason>)| {
-            let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
-            let reason = explain(
-                reasons.iter().copied(),
-                task.manual_override.as_ref().map(|found| found.reason.as_str()),
-            );
-            Candidate {
-                task: entry.to_ref(),
-                assignee: task.assignee.clone(),
-                reason,
-                reason_codes: reasons.clone(),
-            }
-        };
         let mut problems = board.problems();
         Self {
             validity: Validity::new(
@@ -109,11 +94,7 @@ impl Agenda {
                 now,
                 Calendar::timestamp(now.timestamp().as_second() + ordering.holds_for),
             ),
-            candidates: ready
-                .iter()
-                .filter(|(node, _)| assignees.insert(&board.tasks[*node].task().assignee))
-                .map(candidate)
-                .collect(),
+            reasons: ready.iter().map(|(_, reasons)| [0, 1, 2].map(|at| reasons.get(at).copied())).collect(),
             ready: ready.iter().map(|(node, _)| board.tasks[*node].key).collect(),
             open: board.graph.statuses.iter().filter(|status| status.is_open()).count(),
             problems_total: problems.len(),
@@ -121,10 +102,25 @@ impl Agenda {
         }
     }
 
-    /// The best ready task that is `caller`'s or nobody's.
-    pub fn next_for(&self, caller: &Actor) -> Option<&Candidate> {
-        self.candidates
-            .iter()
-            .find(|candidate| candidate.assignee.as_ref().is_none_or(|assignee| caller.is(assignee)))
+    /// The best ready task that is `caller`'s or nobody's, and that `may_start` allows.
+    pub fn next_for(
+        &self,
+        index: &Index,
+        caller: &Actor,
+        may_start: impl Fn(&Entry) -> bool,
+    ) -> Result<Option<Candidate>> {
+        for (key, reasons) in self.ready.iter().zip(&self.reasons) {
+            let is_free =
+                |task: &Entry| task.task().assignee.as_ref().is_none_or(|assignee| caller.is(assignee));
+            if let Some(task) = index.by_key(*key)?.filter(|task| is_free(task) && may_start(task)) {
+                let reason_codes: Vec<Reason> = reasons.iter().flatten().copied().collect();
+                let reason = explain(
+                    reason_codes.clone(),
+                    task.task().manual_override.as_ref().map(|found| found.reason.as_str()),
+                );
+                return Ok(Some(Candidate { task, reason, reason_codes }));
+            }
+        }
+        Ok(None)
     }
 }

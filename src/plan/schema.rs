@@ -44,7 +44,7 @@ fn front_matter(title: &str, keys: impl Iterator<Item = &'static keys::Key>) -> 
             Form::Override => {
                 json!({"type": "object", "required": ["direction", "reason"], "properties": {"direction": {"enum": ["boost", "defer"]}, "reason": {"type": "string", "minLength": 1}}})
             }
-            Form::List | Form::Patterns | Form::References(_) => {
+            Form::List | Form::Sentences | Form::Patterns | Form::References(_) => {
                 json!({"type": ["array", "string"], "items": {"type": "string"}})
             }
         };

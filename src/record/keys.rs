@@ -14,6 +14,8 @@ pub enum Form {
     Status,
     Override,
     List,
+    /// A list whose items may hold commas.
+    Sentences,
     /// A list of path patterns.
     Patterns,
     /// An id or path of one record of this kind.
@@ -75,6 +77,28 @@ pub const KEYS: &[Key] = &[
         "How many other problems should vanish with this one, from 1 to 5.",
     ),
     key("impact", Form::Scale(5), TASK, "The leverage as it turned out."),
+    key("leverage_reason", Form::Text, TASK, "Why that leverage is expected."),
+    key("resolves", Form::Sentences, TASK, "The other problems that should vanish with this one."),
+    key("impact_reason", Form::Text, TASK, "Why the impact differed from the leverage."),
+    key("provenance", Form::Text, TASK, "The rule, note or request that the work followed."),
+    key(
+        "proposal",
+        Form::Managed("`galpi propose`"),
+        TASK,
+        "The options that an agent offers, or its summary of the question.",
+    ),
+    key(
+        "approval",
+        Form::Managed("a person's `galpi approve`, `revise` or `reject`"),
+        TASK,
+        "A person's verdict, and the digest of what it is about.",
+    ),
+    key(
+        "agent_criteria",
+        Form::Managed("`galpi task criterion`"),
+        TASK,
+        "Marks the criteria that an agent wrote, which an agent may remove.",
+    ),
     key("checks", Form::List, TASK, "Names from [checks] that must pass at the checkpoint."),
     key("start_commit", Form::Managed("`galpi task start`"), TASK, "The git commit at which work began."),
     key("staged_by", Form::Managed("`galpi stage`"), TASK, "Who staged the task."),

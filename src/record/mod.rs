@@ -1,6 +1,7 @@
 //! Records: parsing and editing the text of tasks, notes, checkpoints and messages. No I/O.
 
 pub mod actor;
+pub mod approval;
 pub mod checkpoint;
 pub mod digest;
 pub mod document;
@@ -159,6 +160,10 @@ impl Record {
     /// For a record that was asked for as a checkpoint.
     pub fn checkpoint(&self) -> &CheckpointFile {
         self.as_checkpoint().expect("the record was looked up as a checkpoint")
+    }
+
+    pub fn is_by_agent(&self) -> bool {
+        self.created_by.as_ref().is_some_and(|author| author.starts_with("agent:"))
     }
 
     pub fn has_tag(&self, tag: &str) -> bool {

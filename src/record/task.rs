@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
+use super::approval::Mandate;
 use super::fields::Fields;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
@@ -133,6 +134,7 @@ pub struct Task {
     /// The digest of the title and the description.
     pub goal: String,
     pub open_criteria: usize,
+    pub mandate: Option<Box<Mandate>>,
 }
 
 impl Task {
@@ -175,9 +177,15 @@ impl Task {
             staged_from: fields.parsed("staged_from", Status::parse),
             stage_token: fields.text("stage_token"),
             checkpoint: fields.text("checkpoint"),
+            mandate: Mandate::read(fields, body),
             goal: body.goal_digest(title),
             open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),
         }
+    }
+
+    pub fn mandate(&self) -> &Mandate {
+        static NONE: std::sync::LazyLock<Mandate> = std::sync::LazyLock::new(Mandate::default);
+        self.mandate.as_deref().unwrap_or(&NONE)
     }
 
     /// Who staged it, else whom it is assigned to.

@@ -9,9 +9,10 @@ use crate::history::{Judge, Level};
 use crate::index::{Entry, Mark};
 use crate::plan::Agenda;
 use crate::plan::readiness::waits;
+use crate::policy::{Standing, State};
 use crate::record::text::{clip, count, one_line, some_of};
 use crate::record::time::relative;
-use crate::record::{Kind, Problem};
+use crate::record::{Kind, Problem, Status};
 use crate::search::Freshness;
 
 impl Attention {
@@ -57,6 +58,7 @@ pub fn gather(
             outlook.broken_history.map(|problem| located("BROKEN_HISTORY", problem)),
             ("defect", "in history", "galpi verify"),
         ),
+        sort("APPROVAL_WAITING", approvals(sources)?, ("proposal", "to look at", "galpi approvals")),
         sort(
             "OVERDUE",
             outlook.overdue.map(|(task, at)| {
@@ -122,6 +124,38 @@ pub fn gather(
         }
     }
     Ok(items)
+}
+
+/// For a person, what waits for them. For an agent, also what a person has answered.
+fn approvals(sources: &Sources<'_>) -> Result<Few<Attention>> {
+    let mut items = Vec::new();
+    for task in sources
+        .index
+        .marked(Kind::Task, Mark::OpenWithMandate)?
+        .iter()
+        .filter(|task| task.task().status.is_open())
+    {
+        let (standing, id) = (Standing::of(sources.layout, task)?, task.shell_id());
+        let (code, step) = match (standing.state, sources.caller.is_agent) {
+            (State::Waiting | State::Voided, false) => {
+                ("APPROVAL_WAITING", "Read it: galpi approvals".to_owned())
+            }
+            (State::Waiting | State::Voided, true) => ("APPROVAL_WAITING", String::new()),
+            (State::Revised, true) => ("PROPOSAL_REVISED", standing.advice(task)),
+            (State::Approved, true) if task.task().status == Status::Todo => {
+                ("PROPOSAL_APPROVED", format!("Start it: galpi task start {id}"))
+            }
+            _ => continue,
+        };
+        items.push(Attention::about(
+            code,
+            task.id(),
+            format!("{} {}. {step}", task.to_ref(), standing.describe(task).trim_end_matches('.')),
+        ));
+    }
+    // What the caller can act on comes first.
+    items.sort_by_key(|item| item.code == "APPROVAL_WAITING");
+    Ok(items.into_iter().collect())
 }
 
 /// The notes that the summary shows come first.

@@ -157,7 +157,7 @@ impl ActiveTask {
     }
 
     pub(super) fn abridge(&mut self) -> bool {
-        (self.goal, self.handoff, self.log, self.open_criteria) = Default::default();
+        (self.goal, self.approval, self.handoff, self.log, self.open_criteria) = Default::default();
         !std::mem::replace(&mut self.abridged, true)
     }
 }

@@ -65,6 +65,9 @@ pub struct ActiveTask {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<Timestamp>,
     pub goal: String,
+    /// Where its approval stands, if it has a proposal or the caller needs one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<String>,
     pub open_criteria: Vec<Criterion>,
     pub open_criteria_total: usize,
     pub criteria_total: usize,
@@ -121,7 +124,7 @@ pub struct Attention {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Step {
-    /// `continue`, `close` or `start`.
+    /// `continue`, `close`, `propose` or `start`.
     pub action: &'static str,
     pub id: String,
     pub title: String,
@@ -138,7 +141,8 @@ impl Resume {
         let room = budget::Room::new(budget)?;
         sources.index.catch_up_on(&crate::record::Kind::ALL)?;
         let (outlook, agenda) = Outlook::load(sources.index, sources.layout, sources.now)?;
-        let upcoming = agenda.next_for(sources.caller);
+        let upcoming = crate::policy::next_task(sources.layout, sources.index, &agenda, sources.caller)?;
+        let upcoming = upcoming.as_ref();
         let judge = Judge::new(sources.layout, sources.index);
         let in_hand = work::in_hand(sources, &outlook, room)?;
         let last =
@@ -146,8 +150,8 @@ impl Resume {
         let (notes, notes_omitted) = notes::that_matter(sources, &judge, upcoming, &in_hand, room)?;
         let attention = attention::gather(sources, &judge, (&outlook, &agenda), &in_hand, &notes, room)?;
         let mut active: Vec<ActiveTask> =
-            in_hand.iter().map(|task| work::describe(sources, task, room)).collect();
-        let next = work::next_step(upcoming, &active);
+            in_hand.iter().map(|task| work::describe(sources, task, room)).collect::<Result<_>>()?;
+        let next = work::next_step(sources, upcoming, &in_hand, &active);
         // Beyond the first few, a title is all that a reader takes in.
         active.iter_mut().skip(room.scale(3)).for_each(|task| _ = task.abridge());
         let mut resume = Self {

@@ -25,9 +25,9 @@ pub fn that_matter(
 ) -> Result<(Vec<Reminder>, usize)> {
     let index = sources.index;
     // With nothing in hand, what matters is what the next task needs.
-    let upcoming = upcoming.filter(|_| !in_hand.iter().any(|task| task.mine));
-    let upcoming = upcoming.map(|candidate| index.at_path(&candidate.task.path)).transpose()?.flatten();
-    let tasks: Vec<&Entry> = in_hand.iter().map(|task| &task.entry).take(3).chain(&upcoming).collect();
+    let upcoming =
+        upcoming.map(|candidate| &candidate.task).filter(|_| !in_hand.iter().any(|task| task.mine));
+    let tasks: Vec<&Entry> = in_hand.iter().map(|task| &task.entry).take(3).chain(upcoming).collect();
 
     let mut pinned: Vec<(Entry, String)> =
         index.marked(Kind::Note, Mark::Pinned)?.into_iter().map(|note| (note, "pinned".to_owned())).collect();

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::history::{Basis, Chain, Judge};
 use crate::index::{Entry, Index};
 use crate::plan::{Agenda, Board, LazyBoard, Validity};
+use crate::policy::Tier;
 use crate::record::actor::bare_name;
 use crate::record::name::fold;
 use crate::record::text::clip;
@@ -115,7 +116,7 @@ impl Outlook {
         let turning_points = deadlines.iter().flat_map(|(at, _)| [soon_from(*at), *at]);
 
         let (unconfirmed, perishable) =
-            examine_done(&Judge::with_chain(layout, index, &chain), with(Status::Done))?;
+            examine_done(layout, &Judge::with_chain(layout, index, &chain), with(Status::Done))?;
         let last = chain.last();
         let is_new = |task: &&Entry| {
             task.created
@@ -178,6 +179,7 @@ fn latest_of_each_holder(mut tasks: Vec<&Entry>) -> Vec<(String, Option<String>)
 
 /// The done tasks that should have been confirmed and weren't, and those whose evidence can go stale.
 fn examine_done<'a>(
+    layout: &Arc<Layout>,
     judge: &Judge<'_>,
     done: impl Iterator<Item = &'a Entry>,
 ) -> Result<(Few<Attention>, Vec<Perishable>)> {
@@ -186,7 +188,7 @@ fn examine_done<'a>(
     for task in done {
         match judge.confirmation(task)? {
             // Someone who ticks off a plain list is never nagged.
-            Err(why) if !task.task().checks.is_empty() => {
+            Err(why) if !task.task().checks.is_empty() || Tier::effective(layout, task)?.is_gated() => {
                 let message = format!(
                     "{} is done but unconfirmed: {why}. Confirm it: galpi done {}",
                     task.to_ref(),

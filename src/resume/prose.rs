@@ -97,6 +97,7 @@ impl Resume {
             return lines;
         }
         lines.extend((!task.goal.is_empty()).then(|| format!("  Goal: {}", task.goal)));
+        lines.extend(task.approval.iter().map(|approval| format!("  Approval: {approval}")));
         match (task.open_criteria_total, task.criteria_total) {
             (_, 0) => {}
             (0, _) => lines.push("  Every criterion is ticked.".to_owned()),
@@ -209,6 +210,9 @@ fn step_lines(step: &Step) -> Vec<String> {
             format!("Start {} ({}){}.", step.id, step.title, reason(step)),
             format!("  {}", step.command),
         ],
+        "propose" => {
+            vec![format!("Make a proposal for {}{}.", step.id, reason(step)), format!("  {}", step.command)]
+        }
         "close" => vec![format!("Close {}{}.", step.id, reason(step)), format!("  {}", step.command)],
         _ => vec![
             format!("Continue {}{}.", step.id, reason(step)),

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::history::Judge;
 use crate::index::Entry;
 use crate::plan::Candidate;
-use crate::record::name::shell_word;
+use crate::policy::{Standing, State, closing_command};
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::clip;
 use crate::record::{Document, Kind, Status, markdown};
@@ -49,7 +49,7 @@ pub fn in_hand(sources: &Sources<'_>, outlook: &Outlook, room: Room) -> Result<V
         .collect())
 }
 
-pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Room) -> ActiveTask {
+pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Room) -> Result<ActiveTask> {
     let document = sources.layout.read(&entry.path).ok().and_then(|bytes| Document::from_bytes(&bytes).ok());
     let body = TaskBody::new(document.as_ref().map_or("", Document::body));
     let criteria = body.criteria();
@@ -63,7 +63,11 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
     };
     let open = criteria.iter().filter(|criterion| !criterion.done);
     let task = entry.task();
-    ActiveTask {
+    let standing = Standing::of(sources.layout, entry)?;
+    let is_relevant = standing.state != State::NotNeeded
+        && (standing.state != State::NeedsProposal || sources.caller.is_agent);
+    Ok(ActiveTask {
+        approval: is_relevant.then(|| format!("it {}", standing.describe(entry))),
         id: entry.id().to_owned(),
         title: clip(&entry.title, 200).into_owned(),
         status: task.status,
@@ -89,7 +93,7 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
             .collect(),
         log_total,
         abridged: false,
-    }
+    })
 }
 
 pub fn last_checkpoint(
@@ -125,35 +129,55 @@ pub fn last_checkpoint(
 }
 
 /// Finishing what the caller has in hand comes before starting anything.
-pub fn next_step(upcoming: Option<&Candidate>, active: &[ActiveTask]) -> Option<Step> {
-    let start = upcoming.map(|candidate| Step {
-        action: "start",
-        id: candidate.task.id.clone(),
-        title: clip(&candidate.task.title, 120).into_owned(),
-        reason: candidate.reason.clone(),
-        command: format!("galpi task start {}", shell_word(&candidate.task.id)),
+pub fn next_step(
+    sources: &Sources<'_>,
+    upcoming: Option<&Candidate>,
+    in_hand: &[InHand],
+    active: &[ActiveTask],
+) -> Option<Step> {
+    let step = |task: &Entry, (action, reason, command): (&'static str, String, String)| Step {
+        action,
+        id: task.id().to_owned(),
+        title: clip(&task.title, 120).into_owned(),
+        reason,
+        command,
         then: None,
+    };
+    let start = upcoming.map(|next| {
+        step(&next.task, ("start", next.reason.clone(), format!("galpi task start {}", next.task.shell_id())))
     });
-    let Some(task) = active.iter().find(|task| task.mine || task.assignee.is_none()) else { return start };
-    let id = shell_word(&task.id);
-    let (action, reason, command) = match (task.open_criteria.first(), task.status) {
+    let mut own = in_hand.iter().zip(active).filter(|(_, task)| task.mine || task.assignee.is_none());
+    match own.find_map(|(held, task)| Some(step(&held.entry, own_step(sources, &held.entry, task)?))) {
+        Some(step) => Some(Step { then: start.map(Box::new), ..step }),
+        None => start,
+    }
+}
+
+/// What to do about a task in hand, why, and with which command. `None` if it waits for a person.
+fn own_step(
+    sources: &Sources<'_>,
+    entry: &Entry,
+    task: &ActiveTask,
+) -> Option<(&'static str, String, String)> {
+    let id = entry.shell_id();
+    let mut close = format!("galpi done {id}");
+    if sources.caller.is_agent {
+        let standing = Standing::of(sources.layout, entry).ok()?;
+        if !standing.is_cleared() {
+            return (!standing.awaits_person()).then(|| {
+                ("propose", format!("it {}", standing.describe(entry)), standing.proposal_command(entry))
+            });
+        }
+        close = closing_command(sources.layout, entry, &standing)?;
+    }
+    Some(match (task.open_criteria.first(), task.status) {
         (Some(criterion), _) => (
             "continue",
             format!("criterion {}, {}", criterion.number, clip(&criterion.text, 120)),
             format!("galpi task tick {id} {}", criterion.number),
         ),
-        (None, Status::Staged) => ("close", "it is staged".to_owned(), format!("galpi done {id}")),
-        (None, _) if task.criteria_total > 0 => {
-            ("close", "every criterion is ticked".to_owned(), format!("galpi done {id}"))
-        }
-        (None, _) => ("continue", String::new(), format!("galpi done {id}")),
-    };
-    Some(Step {
-        action,
-        id: task.id.clone(),
-        title: clip(&task.title, 120).into_owned(),
-        reason,
-        command,
-        then: start.map(Box::new),
+        (None, Status::Staged) => ("close", "it is staged".to_owned(), close),
+        (None, _) if task.criteria_total > 0 => ("close", "every criterion is ticked".to_owned(), close),
+        (None, _) => ("continue", String::new(), close),
     })
 }

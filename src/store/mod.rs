@@ -6,6 +6,7 @@ pub mod git;
 mod layout;
 pub mod patterns;
 pub mod platform;
+pub mod policy_settings;
 pub mod settings;
 pub mod socket;
 mod stamp;

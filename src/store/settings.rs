@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, de};
 
 use super::calendar_settings::{CalendarSettings, PlanSettings};
+use super::policy_settings::PolicySettings;
 use crate::record::Problem;
 use crate::record::fields::split_commas;
 use crate::record::text::{Text, line_at};
@@ -22,6 +23,7 @@ pub struct Settings {
     pub cache: CachePlace,
     pub notes: Notes,
     pub checks: BTreeMap<String, Check>,
+    pub policy: PolicySettings,
     pub plan: PlanSettings,
     pub calendar: CalendarSettings,
     /// Of the file, to tell whether what was worked out under it still holds.

@@ -89,7 +89,9 @@ impl Session<'_> {
             )));
         }
         if *operator != Operator::Set
-            && form.is_some_and(|form| !matches!(form, Form::List | Form::Patterns | Form::References(_)))
+            && form.is_some_and(|form| {
+                !matches!(form, Form::List | Form::Sentences | Form::Patterns | Form::References(_))
+            })
         {
             return Err(Error::invalid(format!("`{key}` holds one value, not a list"))
                 .hint(format!("Write {key}=VALUE.")));
@@ -100,7 +102,7 @@ impl Session<'_> {
             return Err(Error::invalid(format!("`{key}` isn't a list of plain values"))
                 .hint("Change it in an editor."));
         }
-        let typed: Vec<String> = split_commas(value).into_iter().map(str::to_owned).collect();
+        let typed = split_items(*known, std::slice::from_ref(value));
         match (operator, known) {
             (Operator::Set, _) if value.is_empty() => draft.remove(&[key]),
             (Operator::Set, Some(known)) => draft.set(key, self.value(known, value)?),
@@ -150,9 +152,8 @@ impl Session<'_> {
     }
 
     pub fn list(&self, name: &str, typed: &[String]) -> Result<Node> {
-        let typed: Vec<String> =
-            typed.iter().flat_map(|item| split_commas(item)).map(str::to_owned).collect();
-        keys::find(name).map_or(Ok(Node::Null), |key| self.items(key, &typed).map(Node::list))
+        keys::find(name)
+            .map_or(Ok(Node::Null), |key| self.items(key, &split_items(Some(key), typed)).map(Node::list))
     }
 
     fn value(&self, key: &Key, typed: &str) -> Result<Node> {
@@ -178,7 +179,7 @@ impl Session<'_> {
                 ])
             }),
             Form::Reference(kind) => return self.reference(key, kind, typed).map(Node::from),
-            Form::List | Form::Patterns | Form::References(_) => {
+            Form::List | Form::Sentences | Form::Patterns | Form::References(_) => {
                 let inner = typed
                     .strip_prefix('[')
                     .and_then(|rest| rest.strip_suffix(']'))
@@ -271,6 +272,14 @@ impl Session<'_> {
             }
         }
         Ok(())
+    }
+}
+
+fn split_items(key: Option<&Key>, typed: &[String]) -> Vec<String> {
+    if key.is_some_and(|key| key.form == Form::Sentences) {
+        typed.to_vec()
+    } else {
+        typed.iter().flat_map(|item| split_commas(item)).map(str::to_owned).collect()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Who is calling: a person or an agent, and by what name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Workspace;
+use super::{Options, Workspace};
 use crate::record::Actor;
 use crate::store::git::{self, Repository};
 use crate::store::{Environment, Stamp};
@@ -17,29 +17,35 @@ const CLIENTS: [(&str, &str); 6] = [
     ("CURSOR_AGENT", "cursor"),
 ];
 
+pub(super) fn agent(options: &Options, root: &Path) -> Option<Actor> {
+    let environment = &options.environment;
+    if let Some(name) = options.agent.as_deref().or_else(|| environment.get("GALPI_AGENT")) {
+        return Some(Actor::agent(name));
+    }
+    let detected =
+        CLIENTS.iter().find(|(variable, _)| environment.get(variable).is_some()).map(|(_, client)| *client);
+    let client = options.client.as_deref().or(detected)?;
+    let repository = Repository::find(root);
+    Some(Actor::agent(
+        &repository
+            .as_ref()
+            .and_then(Repository::worktree_name)
+            .map_or_else(|| client.to_owned(), |worktree| format!("{client}@{worktree}")),
+    ))
+}
+
 impl Workspace {
     pub fn caller(&self) -> &Actor {
-        self.caller.get_or_init(|| self.agent().unwrap_or_else(|| self.person()))
+        self.agent().unwrap_or_else(|| self.person.get_or_init(|| self.person()))
     }
 
-    /// Cheaper than [`Self::caller`], which may have to ask git for a person's name.
+    /// The caller, if it is an agent. Unlike [`Self::caller`], this never has to ask git for a name.
+    pub fn agent(&self) -> Option<&Actor> {
+        self.agent.as_ref()
+    }
+
     pub fn is_agent(&self) -> bool {
-        self.caller.get().map_or_else(|| self.agent().is_some(), |caller| caller.is_agent)
-    }
-
-    fn agent(&self) -> Option<Actor> {
-        let environment = &self.options.environment;
-        if let Some(name) = self.options.agent.as_deref().or_else(|| environment.get("GALPI_AGENT")) {
-            return Some(Actor::agent(name));
-        }
-        let (_, client) = CLIENTS.iter().find(|(variable, _)| environment.get(variable).is_some())?;
-        let repository = Repository::find(&self.layout.root);
-        Some(Actor::agent(
-            &repository
-                .as_ref()
-                .and_then(Repository::worktree_name)
-                .map_or_else(|| (*client).to_owned(), |worktree| format!("{client}@{worktree}")),
-        ))
+        self.agent.is_some()
     }
 
     fn person(&self) -> Actor {

@@ -15,6 +15,7 @@ use crate::history::runner::{self, CheckResult};
 use crate::history::{Chain, Judge, Level};
 use crate::index::Entry;
 use crate::plan::readiness::pointing_at;
+use crate::policy::{Action, permit};
 use crate::record::checkpoint::{Attachments, CheckRun, FORMAT, FileSet, GitState, TaskEntry};
 use crate::record::digest::{Hasher, digest};
 use crate::record::text::{count, some_of, with_lf};
@@ -194,13 +195,14 @@ impl Session<'_> {
     /// Judges the tasks before anything is written, then gives each its token.
     fn prepare<'r>(&self, request: &'r CheckpointRequest) -> Result<Attempt<'r>> {
         let mark = |draft: &mut Draft| match request.selection {
-            Selection::Finish(_) => self.stage(draft, &request.stage),
-            Selection::Staged(_)
-                if draft.before.task().stage_token.is_some() && draft.before.own_id.is_some() =>
+            Selection::Finish(_) => self.stage(draft, &request.stage, request.keep_open),
+            _ if !request.is_recheck()
+                && draft.before.task().stage_token.is_some()
+                && draft.before.own_id.is_some() =>
             {
-                Ok(())
+                self.declare(draft, &request.stage)
             }
-            _ => draft.set("stage_token", new_token()),
+            _ => self.declare(draft, &request.stage).and_then(|()| draft.set("stage_token", new_token())),
         };
         let load = |entry: Entry| -> Result<Candidate> {
             let (bytes, draft) = self.load(&entry)?;
@@ -213,7 +215,10 @@ impl Session<'_> {
         };
         let mut candidates: Vec<Candidate> =
             self.select(&request.selection)?.into_iter().map(load).collect::<Result<_>>()?;
-        candidates.iter_mut().try_for_each(|candidate| mark(&mut candidate.draft))?;
+        for candidate in &mut candidates {
+            mark(&mut candidate.draft)?;
+            candidate.entry.record = candidate.draft.after();
+        }
         self.judge(request, &candidates)?;
         let mut planned = plan(self, request, &candidates)?;
         if !request.dry_run {
@@ -239,6 +244,18 @@ impl Session<'_> {
         let together = candidates.iter().map(|candidate| candidate.entry.path.as_str()).collect();
         for Candidate { entry, draft, .. } in candidates {
             gate::require_readable(entry)?;
+            let action = if request.keep_open {
+                Action::RecordProgress
+            } else if request.is_recheck()
+                && Judge::new(&self.layout, &self.index).confirmation(entry)?.is_ok()
+            {
+                Action::Renew
+            } else {
+                let has_checks =
+                    !gate::plan_checks(&self.layout.settings, &[entry], &request.run)?.is_empty();
+                Action::Close { has_evidence: has_checks || !request.attest.is_empty() }
+            };
+            permit(&self.layout, self.agent(), entry, action)?;
             if !request.keep_open {
                 gate::require_finished(&self.index, entry, &draft.document, &together)?;
             }

@@ -2,7 +2,7 @@
 
 use jiff::ToSpan;
 
-use super::{CheckpointRequest, NewNote, NewTask, Options, Selection, Transition, Workspace};
+use super::{CheckpointRequest, NewNote, NewTask, Options, Selection, StageRequest, Transition, Workspace};
 use crate::Result;
 use crate::record::Kind;
 use crate::store::SETTINGS_FILE;
@@ -53,13 +53,15 @@ pub(super) fn build(options: &Options) -> Result<Option<String>> {
 }
 
 fn plan_the_work(workspace: &Workspace) -> Result<()> {
+    // Someone who works alone never meets tiers, so they are given only where they are required.
+    let routine = workspace.is_agent().then(|| "2".to_owned());
     let task = |id: &str, title: &str, body: &str, estimate: &str| NewTask {
         id: Some(id.to_owned()),
         title: title.to_owned(),
         body: body.to_owned(),
         estimate: Some(estimate.to_owned()),
-        tier: Some("2".to_owned()),
-        leverage: Some("2".to_owned()),
+        tier: routine.clone(),
+        leverage: routine.clone(),
         ..NewTask::default()
     };
     let tasks = [
@@ -131,6 +133,15 @@ fn finish_the_price_list(workspace: &Workspace) -> Result<()> {
         .checkpoint(&CheckpointRequest {
             selection: Selection::Finish(strings(&["T-prices"])),
             message: Some("The price list is published".to_owned()),
+            stage: if workspace.is_agent() {
+                StageRequest {
+                    provenance: Some("N-won".to_owned()),
+                    impact: Some("2".to_owned()),
+                    ..StageRequest::default()
+                }
+            } else {
+                StageRequest::default()
+            },
             ..CheckpointRequest::default()
         })
         .map(drop)

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Page, Workspace};
+use crate::Result;
 use crate::history::gate::unknown_check;
 use crate::index::Entry;
 use crate::plan::Board;
@@ -13,7 +14,6 @@ use crate::record::text::{Text, some_of};
 use crate::record::{Edge, Kind, Problem, Relation, front_matter};
 use crate::search::links;
 use crate::store::platform;
-use crate::{Error, Result};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Synced {
@@ -202,11 +202,8 @@ impl Workspace {
         trust.paths.dedup();
         let report = Trusted { paths: trust.paths.clone(), trusted: accept.unwrap_or(asked.is_empty()) };
         match accept {
-            Some(true) if self.is_agent() => {
-                return Err(Error::refused("PEOPLE_ONLY", "only a person can trust a workspace")
-                    .hint("Ask a person to run `galpi trust`."));
-            }
-            Some(true) => trust.save()?,
+            Some(true) => crate::policy::require_person(self.agent(), "trust a workspace", "galpi trust")
+                .and_then(|()| trust.save())?,
             Some(false) => trust.withdrawn().save()?,
             None => {}
         }

@@ -1,5 +1,6 @@
 //! The operations, each written once. Front ends only translate to and from these.
 
+mod approvals;
 mod assignment;
 mod caller;
 mod checkpoint;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 use jiff::{Timestamp, ZonedDateTime};
 
+pub use approvals::{Approvals, Decision, Pending};
 pub use checkpoint::{CheckpointRequest, Checkpointed, Selection, TakenTask};
 pub use context::{Context, Links};
 pub use edit::Edit;
@@ -60,13 +62,22 @@ pub struct Options {
     pub environment: Environment,
     /// Makes the caller this agent, whatever the environment says.
     pub agent: Option<String>,
+    /// Makes the caller an agent in any case, called after this client unless it has a name.
+    pub client: Option<String>,
     pub progress: Arc<dyn Progress>,
     pub step_hook: Option<StepHook>,
 }
 
 impl Options {
     pub fn new(folder: impl Into<PathBuf>, environment: Environment) -> Self {
-        Self { folder: folder.into(), environment, agent: None, progress: Arc::new(Quiet), step_hook: None }
+        Self {
+            folder: folder.into(),
+            environment,
+            agent: None,
+            client: None,
+            progress: Arc::new(Quiet),
+            step_hook: None,
+        }
     }
 
     /// The time that `GALPI_NOW` fixes, if it does.
@@ -111,7 +122,8 @@ pub struct Workspace {
     layout: Arc<Layout>,
     index: Index,
     options: Options,
-    caller: OnceCell<Actor>,
+    agent: Option<Actor>,
+    person: OnceCell<Actor>,
 }
 
 impl Workspace {
@@ -119,7 +131,13 @@ impl Workspace {
         options.fixed_time()?;
         let layout = Arc::new(Layout::discover(&options.folder, &options.environment)?);
         let index = Index::open(Arc::clone(&layout), Arc::clone(&options.progress))?;
-        Ok(Self { layout, index, options, caller: OnceCell::new() })
+        Ok(Self {
+            agent: caller::agent(&options, &layout.root),
+            layout,
+            index,
+            options,
+            person: OnceCell::new(),
+        })
     }
 
     pub fn layout(&self) -> &Arc<Layout> {

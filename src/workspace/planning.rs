@@ -85,11 +85,14 @@ impl Workspace {
         let session = start.then(|| self.write()).transpose()?;
         let agenda = self.agenda()?;
         let problems = agenda.problems.clone();
-        let Some(candidate) = agenda.next_for(self.caller()) else {
-            let reason = if agenda.open == 0 {
-                "no task is open"
-            } else {
-                "every open task is held, blocked or waiting"
+        let Some(candidate) = crate::policy::next_task(&self.layout, &self.index, &agenda, self.caller())?
+        else {
+            let reason = match (agenda.open, agenda.ready.len()) {
+                (0, _) => "no task is open",
+                (_, 1..) if self.is_agent() => {
+                    "every ready task is someone else's, or needs a proposal and a person's approval"
+                }
+                _ => "every open task is held, blocked or waiting",
             };
             return Ok(Next { reason: reason.to_owned(), problems, ..Next::default() });
         };
@@ -101,7 +104,7 @@ impl Workspace {
                 )
             })
             .transpose()?;
-        let task = started.as_ref().map_or(&candidate.task, |started| &started.record).clone();
+        let task = started.as_ref().map_or_else(|| candidate.task.to_ref(), |started| started.record.clone());
         Ok(Next {
             id: Some(task.id),
             title: Some(task.title),

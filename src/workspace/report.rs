@@ -4,17 +4,22 @@ use serde::Serialize;
 
 use super::Workspace;
 use crate::Result;
+use crate::history::Judge;
 use crate::plan::Estimates;
+use crate::policy::Autonomy;
 use crate::record::Kind;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
     pub estimates: Estimates,
+    #[serde(flatten)]
+    pub autonomy: Autonomy,
 }
 
 impl Workspace {
     pub fn report(&self) -> Result<Report> {
         let tasks = self.read().all(Kind::Task)?;
-        Ok(Report { estimates: Estimates::of(tasks.iter().map(|task| task.task())) })
+        let autonomy = Autonomy::of(&self.layout, &Judge::new(&self.layout, &self.index), &tasks)?;
+        Ok(Report { autonomy, estimates: Estimates::of(tasks.iter().map(|task| task.task())) })
     }
 }

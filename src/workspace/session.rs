@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::Workspace;
 use crate::index::{Entry, Role};
 use crate::plan::readiness::{is_ready_now, waiters};
+use crate::record::approval::criterion_mark;
 use crate::record::name::{check_id, file_name, fold, id_from_path, random_id};
-use crate::record::task_body::{LogEntry, TaskBody};
+use crate::record::task_body::{Criterion, LogEntry, TaskBody};
 use crate::record::time::rfc3339;
 use crate::record::yaml::Node;
 use crate::record::{Document, Kind, Problem, Record, Ref, Status};
@@ -118,6 +119,14 @@ impl Draft {
         Ok(())
     }
 
+    /// Notes that an agent wrote these criteria, so that an agent may take them away again.
+    pub fn mark_as_agents(&mut self, criteria: &[Criterion]) -> Result<()> {
+        self.extend(
+            "agent_criteria",
+            &criteria.iter().map(|criterion| criterion_mark(&criterion.text)).collect::<Vec<_>>(),
+        )
+    }
+
     pub fn after(&self) -> Record {
         Record::from_document(self.before.kind(), &self.before.path, &self.document)
     }
@@ -180,13 +189,37 @@ impl Session<'_> {
     /// outcome already, so a task that can't be written now loses nothing.
     pub fn settle(&self) -> Result<()> {
         for task in self.index.unsettled_tasks()? {
-            let _ = self.update(&task, |_| Ok(()));
+            let _ = self.rewrite(&task, |_| Ok(()));
         }
         Ok(())
     }
 
-    /// Applies `change` to the file as it is now, and again if an editor saves it meanwhile.
+    /// Edits a record. Whatever the command, an agent's edit of a task is held to the policy here.
     pub fn update(&self, entry: &Entry, mut change: impl FnMut(&mut Draft) -> Result<()>) -> Result<Entry> {
+        if !self.is_agent() || entry.kind() != Kind::Task {
+            return self.rewrite(entry, change);
+        }
+        self.rewrite(entry, |draft| {
+            let old = draft.task_body().criteria();
+            change(draft)?;
+            let new = draft.task_body().criteria();
+            let without = |these: &[Criterion], those: &[Criterion]| {
+                let texts: foldhash::HashSet<&String> =
+                    those.iter().map(|criterion| &criterion.text).collect();
+                these.iter().filter(|criterion| !texts.contains(&criterion.text)).cloned().collect::<Vec<_>>()
+            };
+            crate::policy::require_allowed_edit(
+                &self.layout,
+                &draft.before,
+                &draft.after(),
+                &without(&old, &new),
+            )?;
+            draft.mark_as_agents(&without(&new, &old))
+        })
+    }
+
+    /// Applies `change` to the file as it is now, and again if an editor saves it meanwhile.
+    pub fn rewrite(&self, entry: &Entry, mut change: impl FnMut(&mut Draft) -> Result<()>) -> Result<Entry> {
         if entry.kind() == Kind::Checkpoint {
             return Err(immutable(entry));
         }

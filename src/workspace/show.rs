@@ -8,6 +8,8 @@ use super::{CheckpointSummary, Workspace};
 use crate::history::{Evidence, Judge, Level};
 use crate::index::Entry;
 use crate::plan::readiness::{Wait, is_ready, waits};
+use crate::policy::{Standing, State};
+use crate::record::approval::{Approval, Proposal};
 use crate::record::front_matter::{FrontMatter, fences};
 use crate::record::markdown::headings;
 use crate::record::name::fold;
@@ -62,6 +64,18 @@ pub struct ShownTask {
     pub tier: Option<u8>,
     pub leverage: Option<u8>,
     pub impact: Option<u8>,
+    pub effective_tier: u8,
+    pub tier_reason: String,
+    pub approval_state: State,
+    /// Where the approval stands, for people.
+    #[serde(skip)]
+    pub approval_summary: String,
+    pub proposal: Option<Proposal>,
+    pub approval: Option<Approval>,
+    pub resolves: Vec<String>,
+    pub leverage_reason: Option<String>,
+    pub impact_reason: Option<String>,
+    pub provenance: Option<String>,
     pub checks: Vec<String>,
     pub criteria: Vec<Criterion>,
     pub criteria_total: usize,
@@ -206,6 +220,7 @@ impl Workspace {
         keep_latest(&mut log, part.max_bytes);
         let (description, omitted_description_lines) = cut(prose.trim_start_matches('\n'), part.max_bytes);
         let evidence = judge.of_task(entry)?;
+        let (standing, mandate) = (Standing::of(&self.layout, entry)?, task.mandate().clone());
         Ok(ShownTask {
             status: task.status,
             ready,
@@ -227,6 +242,16 @@ impl Workspace {
             tier: task.tier,
             leverage: task.leverage,
             impact: task.impact,
+            effective_tier: standing.tier.level,
+            approval_state: standing.state,
+            approval_summary: standing.describe(entry),
+            tier_reason: standing.tier.reason,
+            proposal: mandate.proposal,
+            approval: mandate.approval,
+            resolves: mandate.resolves,
+            leverage_reason: mandate.leverage_reason,
+            impact_reason: mandate.impact_reason,
+            provenance: mandate.provenance,
             checks: task.checks,
             criteria,
             criteria_total,

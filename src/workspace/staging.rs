@@ -7,9 +7,9 @@ use super::session::{Draft, Session};
 use super::tasks::{held, wrong_status};
 use crate::history::{Judge, gate};
 use crate::index::Entry;
+use crate::policy::{Action, permit};
 use crate::record::name::{random, shell_word};
 use crate::record::text::some_of;
-use crate::record::yaml::Node;
 use crate::record::{Kind, Record, Ref, Status};
 use crate::store::git;
 use crate::store::patterns::Pattern;
@@ -25,6 +25,11 @@ pub struct StageRequest {
     pub files: Vec<String>,
     /// How long it took, as typed.
     pub actual: Option<String>,
+    /// The rule, note or request that was followed.
+    pub provenance: Option<String>,
+    /// The leverage as it turned out, and why it differs.
+    pub impact: Option<String>,
+    pub because: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -67,10 +72,10 @@ impl Workspace {
         let session = self.write()?;
         let tasks = self.find_tasks(names)?;
         // Each is tried first, so that one refusal leaves them all as they were.
-        tasks.iter().try_for_each(|task| session.stage(&mut self.load(task)?.1, request))?;
+        tasks.iter().try_for_each(|task| session.stage(&mut self.load(task)?.1, request, false))?;
         let staged: Vec<Entry> = tasks
             .iter()
-            .map(|task| session.update(task, |draft| session.stage(draft, request)))
+            .map(|task| session.update(task, |draft| session.stage(draft, request, false)))
             .collect::<Result<_>>()?;
         drop(session);
         let mut staging = self.staging(&staged)?;
@@ -122,7 +127,9 @@ impl Workspace {
             let passes = || {
                 gate::require_readable(task)?;
                 gate::plan_checks(&self.layout.settings, &[task], &[])?;
-                gate::require_finished(&self.index, task, &self.load(task)?.1.document, &together)
+                gate::require_finished(&self.index, task, &self.load(task)?.1.document, &together)?;
+                // Evidence can still be given with the checkpoint.
+                permit(&self.layout, self.agent(), task, Action::Close { has_evidence: true })
             };
             StagedTask {
                 record: task.to_ref(),
@@ -181,9 +188,11 @@ impl Session<'_> {
     }
 
     /// The edit that stages a task, with a token of its own each time.
-    pub fn stage(&self, draft: &mut Draft, request: &StageRequest) -> Result<()> {
+    pub fn stage(&self, draft: &mut Draft, request: &StageRequest, keeps_open: bool) -> Result<()> {
         let before = draft.before.clone();
         gate::require_readable(&before)?;
+        self.declare(draft, request)?;
+        permit(&self.layout, self.agent(), &draft.after(), Action::Stage { keeps_open })?;
         let is_another_agents = self.is_agent()
             && before
                 .task()
@@ -213,11 +222,21 @@ impl Session<'_> {
         }
         draft.set_status(Status::Staged)?;
         draft.set("staged_by", self.caller().to_string())?;
-        draft.set("stage_token", new_token())?;
+        draft.set("stage_token", new_token())
+    }
+
+    /// Writes what the caller says of the work.
+    pub fn declare(&self, draft: &mut Draft, request: &StageRequest) -> Result<()> {
         draft.extend("files", &self.patterns(&request.files)?)?;
-        match self.optional("actual_minutes", request.actual.as_ref())? {
-            Node::Null => Ok(()),
-            minutes => draft.set("actual_minutes", minutes),
+        let values = [
+            ("actual_minutes", &request.actual),
+            ("provenance", &request.provenance),
+            ("impact", &request.impact),
+            ("impact_reason", &request.because),
+        ];
+        for (key, typed) in values.into_iter().filter(|(_, typed)| typed.is_some()) {
+            draft.set(key, self.optional(key, typed.as_ref())?)?;
         }
+        Ok(())
     }
 }

@@ -5,6 +5,8 @@ use super::session::{Changed, Draft, Session};
 use crate::history::Judge;
 use crate::index::Entry;
 use crate::plan::readiness::{Wait, is_ready_now, waiters, waits};
+use crate::policy::{Action, Standing, permit, require_leverage};
+use crate::record::name::shell_word;
 use crate::record::task_body::TaskBody;
 use crate::record::text::{count, one_line, some_of};
 use crate::record::yaml::Node;
@@ -28,8 +30,48 @@ pub struct NewTask {
     pub estimate: Option<String>,
     pub tier: Option<String>,
     pub leverage: Option<String>,
+    pub leverage_reason: Option<String>,
+    pub resolves: Vec<String>,
     pub checks: Vec<String>,
     pub files: Vec<String>,
+}
+
+impl NewTask {
+    /// The command that adds this task as routine work.
+    fn routine_command(&self) -> String {
+        let body = Some(if self.body.len() > 4096 { "-".to_owned() } else { self.body.clone() })
+            .filter(|body| !body.is_empty());
+        let tier = self.tier.clone().or_else(|| Some("2".to_owned()));
+        let single = [
+            ("id", &self.id),
+            ("body", &body),
+            ("parent", &self.parent),
+            ("assignee", &self.assignee),
+            ("deadline", &self.deadline),
+            ("importance", &self.importance),
+            ("estimate", &self.estimate),
+            ("reason", &self.leverage_reason),
+            ("tier", &tier),
+        ];
+        let lists = [
+            ("criterion", &self.criteria),
+            ("depends-on", &self.depends_on),
+            ("tag", &self.tags),
+            ("check", &self.checks),
+            ("file", &self.files),
+            ("resolves", &self.resolves),
+        ];
+        let flags = lists
+            .iter()
+            .map(|(flag, values)| (*flag, &values[..]))
+            .chain(single.iter().map(|(flag, value)| (*flag, value.as_slice())));
+        let words: String = flags
+            .flat_map(|(flag, values)| {
+                values.iter().map(move |value| format!(" --{flag} {}", shell_word(value)))
+            })
+            .collect();
+        format!("galpi task add {}{words} --leverage 2", shell_word(&self.title))
+    }
 }
 
 /// A change of status that needs no checkpoint.
@@ -104,6 +146,9 @@ pub(super) fn required_text(text: &str, what: &str) -> Result<()> {
 
 impl Workspace {
     pub fn add_task(&self, new: &NewTask) -> Result<Changed> {
+        if self.is_agent() {
+            require_leverage(new.leverage.as_ref(), || new.routine_command())?;
+        }
         let session = self.write()?;
         let blank = session.blank(Kind::Task, new.id.as_deref(), &new.title)?;
         let mut entries = vec![("status", Node::from(Status::Todo.as_str()))];
@@ -115,11 +160,13 @@ impl Workspace {
             ("estimate_minutes", &new.estimate),
             ("tier", &new.tier),
             ("leverage", &new.leverage),
+            ("leverage_reason", &new.leverage_reason),
         ];
         for (key, typed) in values {
             entries.push((key, session.optional(key, typed.as_ref())?));
         }
         for (key, typed) in [
+            ("resolves", &new.resolves),
             ("depends_on", &new.depends_on),
             ("tags", &new.tags),
             ("checks", &new.checks),
@@ -133,13 +180,19 @@ impl Workspace {
             body = TaskBody::new(&body).with_criterion(criterion);
         }
         let document = session.compose(&blank, entries, &body)?;
-        // Only a parent, or a task that already names this id, can wait for a new task.
-        let record = Record::from_document(Kind::Task, "", &document);
-        if new.parent.is_some() || (new.id.is_some() && self.index.is_mentioned(&record)?) {
-            session.refuse_cycle(&record)?;
+        let mut draft = Draft { before: Record::from_document(Kind::Task, "", &document), document };
+        if self.is_agent() {
+            draft.mark_as_agents(&draft.task_body().criteria())?;
         }
-        let task = session.create(&blank, &document)?;
-        Ok(Changed { remarks: session.missing_checks(&task), ..Changed::new(&task, "added") })
+        // Only a parent, or a task that already names this id, can wait for a new task.
+        let record = &draft.before;
+        if new.parent.is_some() || (new.id.is_some() && self.index.is_mentioned(record)?) {
+            session.refuse_cycle(record)?;
+        }
+        let task = session.create(&blank, &draft.document)?;
+        let mut remarks = session.missing_checks(&task);
+        remarks.extend(session.approval_needed(&task)?);
+        Ok(Changed { remarks, ..Changed::new(&task, "added") })
     }
 
     pub fn transition(&self, name: &str, transition: &Transition) -> Result<Changed> {
@@ -215,9 +268,14 @@ impl Workspace {
 impl Session<'_> {
     pub fn transition(&self, entry: &Entry, transition: &Transition) -> Result<Changed> {
         let (from, _, verb) = transition.rule();
-        let task = self.update(entry, |draft| match from.contains(&draft.before.task().status) {
-            true => self.apply_transition(draft, transition),
-            false => Err(wrong_status(&draft.before, verb)),
+        let task = self.update(entry, |draft| {
+            // First, so that a rejected task is explained as that and not as dropped.
+            self.apply_transition(draft, transition)?;
+            if from.contains(&draft.before.task().status) {
+                Ok(())
+            } else {
+                Err(wrong_status(&draft.before, verb))
+            }
         })?;
         self.report_on_task(entry, &task, verb)
     }
@@ -225,6 +283,9 @@ impl Session<'_> {
     /// The edit itself, from whatever status.
     pub fn apply_transition(&self, draft: &mut Draft, transition: &Transition) -> Result<()> {
         let before = draft.before.task().clone();
+        if let Transition::Start { .. } = transition {
+            permit(&self.layout, self.agent(), &draft.after(), Action::Start)?;
+        }
         if before.status == Status::Staged {
             self.require_staged(&draft.before)?;
         }
@@ -250,7 +311,15 @@ impl Session<'_> {
                 commit.map_or(Ok(()), |commit| draft.set("start_commit", commit))
             }
             Transition::Release => draft.remove(&["assignee"]),
-            Transition::Reopen => draft.remove(&["assignee", "start_commit"]),
+            Transition::Reopen => {
+                let was_rejected =
+                    before.mandate().approval.as_ref().is_some_and(|approval| {
+                        approval.verdict == crate::record::approval::Verdict::Rejected
+                    });
+                draft.remove(if was_rejected { &["approval"] } else { &[] })?;
+                // What was said of the work as it was closed isn't true of the work to come.
+                draft.remove(&["assignee", "start_commit", "provenance", "impact", "impact_reason"])
+            }
             Transition::Block { reason } => required_text(reason, "the reason")
                 .and_then(|()| draft.set("blocked_reason", one_line(reason))),
             Transition::Drop { reason: Some(reason) } => {
@@ -258,6 +327,17 @@ impl Session<'_> {
             }
             Transition::Drop { reason: None } | Transition::Unblock => Ok(()),
         }
+    }
+
+    /// Tells an agent that it may not work on a task yet, and anyone that an approval is void.
+    fn approval_needed(&self, task: &Record) -> Result<Option<String>> {
+        if !task.task().status.is_open() || (!self.is_agent() && task.task().mandate().approval.is_none()) {
+            return Ok(None);
+        }
+        let standing = Standing::of(&self.layout, task)?;
+        let advice = if self.is_agent() { standing.advice(task) } else { String::new() };
+        Ok((!standing.is_cleared())
+            .then(|| format!("It is tier {} and {}. {advice}", standing.tier.level, standing.describe(task))))
     }
 
     /// Says what a change to a task made ready, and what now stands in a task's way.
@@ -307,6 +387,19 @@ impl Session<'_> {
             changed
                 .remarks
                 .push(format!("It is unconfirmed now: {why}. Confirm it: galpi done {}", task.shell_id()));
+        }
+        if self.is_agent()
+            && new.status == Status::Active
+            && old.status != Status::Active
+            && new.tier.is_none()
+            && !Standing::of(&self.layout, task)?.tier.is_gated()
+        {
+            changed.remarks.push(format!("This counts as routine work. If it changes structure, raise the tier and propose first: galpi set {} tier=3", task.shell_id()));
+        }
+        if (old.tier, old.leverage, &old.goal, &before.files)
+            != (new.tier, new.leverage, &new.goal, &task.files)
+        {
+            changed.remarks.extend(self.approval_needed(task)?);
         }
         if old.checks != new.checks {
             changed.remarks.extend(self.missing_checks(task));

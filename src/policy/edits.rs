@@ -1,0 +1,80 @@
+//! What an agent may not do to a task by any command: make it easier to close.
+
+use std::sync::Arc;
+
+use super::{Standing, State, Tier};
+use crate::record::approval::criterion_mark;
+use crate::record::task_body::Criterion;
+use crate::record::{Record, Status};
+use crate::store::Layout;
+use crate::{Error, Result};
+
+const SCALES: &str = "--leverage is how many other problems vanish with this one:
+  1 surface, 2 local, 3 one or two side benefits, 4 several at once, 5 a whole class.
+--tier is who decides:
+  1 docs, comments and typos; 2 work inside an existing pattern: you may act.
+  3 a change of structure; 4 architecture or direction: a person approves first.
+With no tier, or with leverage 4 or 5, a task is at least tier 3.";
+
+/// Teaches both scales. `command` is the one to run instead, for routine work.
+pub fn require_leverage(leverage: Option<&String>, command: impl FnOnce() -> String) -> Result<()> {
+    if leverage.is_some() {
+        return Ok(());
+    }
+    let command = command();
+    Err(Error::refused("LEVERAGE_REQUIRED", "an agent's task needs --leverage")
+        .hint(format!("{SCALES}\nFor routine work, run: {command}"))
+        .detail("command", command))
+}
+
+/// `removed` are the criteria that the edit takes away or rewords.
+pub fn require_allowed_edit(
+    layout: &Arc<Layout>,
+    before: &Record,
+    after: &Record,
+    removed: &[Criterion],
+) -> Result<()> {
+    let (old, new) = (before.task(), after.task());
+    let lost = |old: &[String], new: &[String], key: &str| {
+        old.iter().find(|item| !new.contains(item)).map(|item| format!("remove `{item}` from the {key} of"))
+    };
+    let is_persons =
+        |criterion: &&Criterion| !old.mandate().agent_criteria.contains(&criterion_mark(&criterion.text));
+    let revives = !old.status.is_open()
+        && new.status.is_open()
+        && Standing::of(layout, before)?.state == State::Rejected;
+    let forbidden = [
+        (Tier::declared(layout, after).level < Tier::declared(layout, before).level)
+            .then(|| "lower the tier of".to_owned()),
+        (new.leverage < old.leverage).then(|| "lower the leverage of".to_owned()),
+        lost(&old.checks, &new.checks, "checks"),
+        lost(&before.files, &after.files, "files"),
+        lost(&old.depends_on, &new.depends_on, "dependencies"),
+        (old.parent.is_some() && old.parent != new.parent).then(|| "change the parent of".to_owned()),
+        removed
+            .iter()
+            .find(is_persons)
+            .map(|criterion| format!("remove or reword criterion {} of", criterion.number)),
+        (new.status == Status::Dropped && old.status != Status::Dropped && !before.is_by_agent())
+            .then(|| "drop a person's task such as".to_owned()),
+        (old.manual_override != new.manual_override).then(|| "change the override of".to_owned()),
+        revives.then(|| "reopen a rejected task such as".to_owned()),
+        // An unreadable value may be any of these.
+        (after.problems.len() < before.problems.len())
+            .then(|| "replace an unreadable value in".to_owned())
+            .filter(|_| before.problems.iter().any(|problem| is_guarded(&problem.message))),
+    ];
+    forbidden.into_iter().flatten().next().map_or(Ok(()), |what| {
+        Err(Error::refused("PEOPLE_ONLY", format!("only a person can {what} {}", before.id())).hint(format!(
+            "Nothing was changed. Say why it is needed: galpi task log {} TEXT",
+            before.shell_id()
+        )))
+    })
+}
+
+/// A problem with a value starts with its key.
+fn is_guarded(message: &str) -> bool {
+    ["tier:", "leverage:", "checks:", "files:", "depends_on:", "parent:", "override:"]
+        .iter()
+        .any(|key| message.starts_with(key))
+}
