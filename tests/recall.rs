@@ -243,6 +243,32 @@ fn moving_a_record_rewrites_the_links_to_it_and_from_it_and_nothing_else() {
 }
 
 #[test]
+fn a_moved_note_keeps_its_pictures_and_attachments() {
+    let kept = "[gone](gone.png) [top](#part) [root](/notes/peer.md) [web](https://example.invalid/a.png) `![](a.png)`\n";
+    let links = |up: &str| {
+        format!(
+            "[![p]({up}a.png)]({up}peer.md) [q]({up}a%20b.pdf#page=2) ![r][pic]\n\n[pic]: {up}a.png\n\n{kept}"
+        )
+    };
+    let sandbox = with_notes(&[("old", &links("")), ("bare", "![](a.png)\n"), ("peer", "")]);
+    ["notes/a.png", "notes/a b.pdf"].iter().for_each(|path| sandbox.write(path, "x"));
+    sandbox.json("move notes/old.md notes/sub/");
+    sandbox.json("move notes/bare.md notes/sub/");
+    assert_eq!(sandbox.read("notes/sub/old.md"), links("../"));
+    assert_eq!(sandbox.read("notes/sub/bare.md"), "![](../a.png)\n");
+}
+
+#[test]
+fn wikilinks_follow_the_file_name_and_a_name_that_they_cannot_spell_is_refused() {
+    let sandbox = with_notes(&[("Tips", "# Tips\n"), ("source", "[[Tips]]\n")]);
+    let before = sandbox.files();
+    sandbox.error("move notes/Tips.md 'C# tips'", 2, "INVALID_VALUE");
+    assert_eq!(sandbox.files(), before);
+    sandbox.json("move notes/Tips.md Hints");
+    assert_eq!(sandbox.read("notes/source.md"), "[[Hints]]\n");
+}
+
+#[test]
 fn a_move_does_not_capture_links_to_another_note() {
     let sandbox = with_notes(&[("far/away/guide", "theirs"), ("mine", "mine"), ("source", "[[guide]]\n")]);
     sandbox.json("move notes/mine.md guide");

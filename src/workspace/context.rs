@@ -109,7 +109,7 @@ impl Workspace {
                 .of(checkpoints)
                 .map(|entry| CheckpointSummary::of(&judge, entry, None))
                 .collect::<Result<_>>()?,
-            path,
+            path: if path.is_empty() { ".".to_owned() } else { path },
         })
     }
 }

@@ -1,8 +1,10 @@
 //! Moving a record, and rewriting the links that the move would break.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use percent_encoding::{AsciiSet, CONTROLS};
+use pulldown_cmark::{Event, LinkType, Parser, Tag};
 use serde::Serialize;
 
 use super::Workspace;
@@ -12,15 +14,18 @@ use crate::record::markdown::{self, Link};
 use crate::record::name::{
     file_stem, fold, join_path, markdown_stem, reference_key, relative_path, split_path,
 };
+use crate::record::text::Text;
 use crate::record::yaml::Node;
 use crate::record::{Edge, Kind, Ref, Relation};
 use crate::search::links;
-use crate::store::Layout;
+use crate::store::{Layout, read_file};
 use crate::{Error, Result};
 
 /// What would end or confuse a Markdown link's destination.
 const ESCAPED_IN_LINKS: &AsciiSet =
     &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'%').add(b'#');
+/// What would end a wikilink's target. A wikilink has no escapes.
+const BARRED_IN_WIKILINKS: [char; 4] = ['#', '|', '[', ']'];
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,6 +47,17 @@ impl Workspace {
         let entry = session.find(&Kind::ALL, name)?;
         let to = session.destination(&entry, to)?;
         let sources = session.pointers_at_risk(&entry, &to)?;
+        let has_wikilinks =
+            sources.iter().flat_map(|(_, targets)| targets).any(|((relation, is_relative_path, _), path)| {
+                *relation == Relation::Link && !is_relative_path && *path == entry.path
+            });
+        if has_wikilinks
+            && file_stem(&to).contains(BARRED_IN_WIKILINKS)
+            && file_stem(&to) != file_stem(&entry.path)
+        {
+            return Err(Error::invalid(format!("the wikilinks to {} could not name {to}", entry.path))
+                .hint("Choose a name without # | [ or ]. Nothing was changed."));
+        }
         // A file that can't be edited stops the move before anything has changed.
         sources.iter().try_for_each(|(source, _)| self.load(source).map(drop))?;
         if !session.writer.rename(&entry.path, &to)? {
@@ -57,7 +73,7 @@ impl Workspace {
                 targets.into_iter().map(|(pointer, path)| (pointer, follow(&path))).collect();
             let mut is_changed = false;
             session.update(&source, |draft| {
-                session.repoint(draft, &targets).map(|changed| is_changed = changed)
+                session.repoint(draft, &targets, &entry, &to).map(|changed| is_changed = changed)
             })?;
             rewritten.extend(is_changed.then(|| source.path.clone()));
         }
@@ -127,6 +143,14 @@ impl Session<'_> {
                 targets
                     .extend(target.map(|path| ((edge.relation, edge.is_relative_path, edge.target), path)));
             }
+            if source.path == entry.path && split_path(to).0 != split_path(&entry.path).0 {
+                let text = Text::decode(&read_file(&self.layout.absolute(&entry.path)).unwrap_or_default());
+                for link in attachments(&text.content) {
+                    let path = join_path(split_path(&entry.path).0, &link.target);
+                    let exists = self.layout.absolute(&path).exists();
+                    targets.extend(exists.then_some(((Relation::Link, true, link.target), path)));
+                }
+            }
             Ok((source, targets))
         };
         let all: Vec<(Entry, Targets)> = sources.into_values().map(resolve_all).collect::<Result<_>>()?;
@@ -134,7 +158,7 @@ impl Session<'_> {
     }
 
     /// Rewrites each pointer that no longer leads where it did. Says whether there was any.
-    fn repoint(&self, draft: &mut Draft, targets: &Targets) -> Result<bool> {
+    fn repoint(&self, draft: &mut Draft, targets: &Targets, moved: &Entry, to: &str) -> Result<bool> {
         let source = draft.before.path.clone();
         let leads_to = |edge: &Edge, path: &str| -> Result<bool> {
             Ok(matches!(&links::resolve(&self.index, &source, edge)?[..], [only] if only.path == path))
@@ -164,8 +188,14 @@ impl Session<'_> {
         }
         let mut body = draft.document.body().to_owned();
         let mut found = markdown::links(&body);
-        found.sort_by_key(|link| std::cmp::Reverse(link.span.start));
-        found.dedup_by_key(|link| link.span.start);
+        found.extend(attachments(&body));
+        // galpi may still find the record by its title, but other tools go by the file's name alone.
+        let is_former_name = |written: &str| {
+            let name = fold(file_stem(written));
+            name == fold(file_stem(&moved.path)) && name != fold(file_stem(to)) && name != fold(moved.id())
+        };
+        // All are placed before any is made: a picture inside a link changes that link's length.
+        let mut replacements = BTreeMap::new();
         for link in found {
             let Some(path) = targets.get(&(Relation::Link, !link.is_wikilink, link.target.clone())) else {
                 continue;
@@ -176,9 +206,10 @@ impl Session<'_> {
             };
             let target = if !link.is_wikilink {
                 // Other tools follow a Markdown link as a plain path, so it must be right as one.
+                let followed = join_path(split_path(&source).0, &link.target);
                 Some(relative_path(split_path(&source).0, path))
-                    .filter(|_| fold(&join_path(split_path(&source).0, &link.target)) != fold(path))
-            } else if leads_to(&edge(&link.target), path)? {
+                    .filter(|_| fold(followed.trim_start_matches('/')) != fold(path.trim_start_matches('/')))
+            } else if leads_to(&edge(&link.target), path)? && !(path == to && is_former_name(&link.target)) {
                 None
             } else {
                 Some(
@@ -190,23 +221,53 @@ impl Session<'_> {
                     .to_owned(),
                 )
             };
-            if let Some(target) = target {
-                retarget(&mut body, &link, &target);
+            if let Some((place, spelt)) = target.and_then(|target| retarget(&body, &link, &target)) {
+                replacements.insert(place.start, (place, spelt));
             }
         }
+        replacements.into_values().rev().for_each(|(place, spelt)| body.replace_range(place, &spelt));
         draft.set_body(&body)?;
         Ok(draft.document.content() != original)
     }
 }
 
-/// Puts `target` in place of a link's own, keeping its heading, its alias and its text.
-fn retarget(body: &mut String, link: &Link, target: &str) {
+/// The Markdown links and pictures that may lead, by a relative path, to a file that is no record.
+fn attachments(body: &str) -> Vec<Link> {
+    let mut events = Parser::new_ext(body, markdown::OPTIONS).into_offset_iter();
+    let mut found = Vec::new();
+    while let Some((event, span)) = events.next() {
+        if let Event::Start(
+            Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. },
+        ) = event
+            && !matches!(link_type, LinkType::WikiLink { .. })
+        {
+            let target = percent_encoding::percent_decode_str(dest_url.split('#').next().unwrap_or_default());
+            found.push(Link {
+                is_wikilink: false,
+                target: target.decode_utf8_lossy().into_owned(),
+                heading: None,
+                written: dest_url.to_string(),
+                span: events
+                    .reference_definitions()
+                    .get(&id)
+                    .map_or(span, |definition| definition.span.clone()),
+            });
+        }
+    }
+    found.retain(|link| {
+        !link.target.is_empty() && !link.target.starts_with('/') && markdown_stem(&link.target).is_none()
+    });
+    found
+}
+
+/// Where a link's own target stands, without its heading, alias and text, and how to spell `target` there.
+fn retarget(body: &str, link: &Link, target: &str) -> Option<(Range<usize>, String)> {
     let written = link.written.split('#').next().unwrap_or_default();
-    let Some(source) = body.get(link.span.clone()) else { return };
+    let source = body.get(link.span.clone())?;
     let opening =
         if link.is_wikilink { source.find("[[") } else { source.rfind("](").or_else(|| source.find("]:")) }
             .unwrap_or(0);
-    let Some(at) = source[opening..].find(written).map(|at| link.span.start + opening + at) else { return };
+    let at = link.span.start + opening + source[opening..].find(written)?;
     let escape = |c: char| {
         if c.is_ascii() {
             percent_encoding::utf8_percent_encode(&c.to_string(), ESCAPED_IN_LINKS).to_string()
@@ -215,5 +276,5 @@ fn retarget(body: &mut String, link: &Link, target: &str) {
         }
     };
     let spelt = if link.is_wikilink { target.to_owned() } else { target.chars().map(escape).collect() };
-    body.replace_range(at..at + written.len(), &spelt);
+    Some((at..at + written.len(), spelt))
 }
