@@ -175,6 +175,8 @@ fn bad_input_is_refused_with_its_place() {
         (r#"{"id": "a", "manualOverride": {"direction": "boost"}}"#, 2, "INVALID_INPUT", "reason"),
         (r#"{"id": "a"}, {"id": "a"}"#, 2, "INVALID_INPUT", "tasks[1].id"),
         (r#"{"id": "a", "dependancies": []}"#, 2, "INVALID_INPUT", "did you mean `dependencies`"),
+        (r#"{"id": "a", "due_date": "2027-03-02"}"#, 2, "INVALID_INPUT", "did you mean `deadline`"),
+        (r#"{"id": "a", "blockedBy": ["b"]}"#, 2, "INVALID_INPUT", "did you mean `dependencies`"),
         (r#"{"id": "a",}"#, 2, "INVALID_INPUT", "line 1 column"),
     ] {
         sandbox.write("in.json", format!("{{\"tasks\": [{tasks}]}}"));
@@ -360,6 +362,36 @@ fn real_days_have_breaks_meetings_days_off_and_a_change_of_clocks() {
     assert_eq!(each(tasks, "endAt"), ["2027-03-12T12:00:00-05:00", "2027-03-16T11:00:00-04:00"]);
     sandbox.write("galpi.toml", "[calendar]\nhours = 'nine to five'\n");
     assert_eq!(sandbox.error("plan", 1, "INVALID_SETTINGS")["line"], 2);
+}
+
+#[test]
+fn a_span_that_could_be_on_either_clock_is_refused() {
+    let read = str::parse::<galpi::store::calendar_settings::Slot>;
+    for typed in ["9:00-5:00", "mon 12:30-1:30", "1:00-2:00pm", "09:00-5:00"] {
+        assert!(read(typed).unwrap_err().contains("24-hour clock"), "{typed}");
+    }
+    for typed in ["8:00-22:00", "22:00-6:00", "8:00am-10:00pm", "09:00-05:00", "0:00-24:00", "11:00-1:00pm"] {
+        assert!(read(typed).is_ok(), "{typed}");
+    }
+}
+
+#[test]
+fn a_calendar_that_runs_out_is_not_taken_for_continuous_time() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tasks/a.md", "---\nestimate_minutes: 600\n---\n");
+    for calendar in ["days_off = 'mon-sun'", "hours = '2027-03-01 09:00-18:00'"] {
+        sandbox.write("galpi.toml", format!("[calendar]\n{calendar}\n"));
+        sandbox.error("plan", 3, "NO_WORKING_TIME");
+        assert_eq!(sandbox.json("next")["id"], "tasks/a.md");
+    }
+    sandbox.write("galpi.toml", "[calendar]\nhours = '2027-03-01 09:00-19:00'\n");
+    assert_eq!(each(&sandbox.json("plan")["orderedTasks"], "endAt"), ["2027-03-01T19:00:00+09:00"]);
+}
+
+#[test]
+fn a_blank_assignee_is_nobody_and_a_foreign_field_may_stand_beside_ours() {
+    let tasks = json!([{"id": "a", "assignee": " ", "deadline": "2027-03-02", "due": "soon"}]);
+    assert_eq!(each(&plan_of(tasks, "--workers 2")["orderedTasks"], "worker"), ["1"]);
 }
 
 #[test]

@@ -26,13 +26,21 @@ pub struct Calendar {
     pub zone: TimeZone,
     /// The work in an ordinary week.
     pub week: i64,
+    /// Whether the working time comes to an end before the work does.
+    pub runs_out: bool,
 }
 
 impl Calendar {
     /// `work` is how many seconds of it the calendar must hold.
     pub fn new(settings: &CalendarSettings, now: &ZonedDateTime, work: i64) -> Self {
         let zone = settings.time_zone.clone().unwrap_or_else(|| now.time_zone().clone());
-        let mut calendar = Self { stretches: Vec::new(), now: now.timestamp().as_second(), zone, week: WEEK };
+        let mut calendar = Self {
+            stretches: Vec::new(),
+            now: now.timestamp().as_second(),
+            zone,
+            week: WEEK,
+            runs_out: false,
+        };
         let (mut end, mut done) = (calendar.now, 0);
         if *settings
             != (CalendarSettings { time_zone: settings.time_zone.clone(), ..CalendarSettings::default() })
@@ -56,6 +64,8 @@ impl Calendar {
                     (end, done) = (stop, done + stop - start);
                 }
             }
+            // One that goes on until the last of these days is merely followed no further.
+            calendar.runs_out = done < work && (end - calendar.now) / (24 * 3600) < MAX_DAYS as i64 - 366;
         }
         calendar.stretches.push(Stretch { start: end, work: done, length: i64::MAX / 4 });
         calendar

@@ -35,6 +35,13 @@ const FIELDS: [&str; 11] = [
     "manualOverride",
 ];
 
+/// What other trackers call these fields. Their values may mean something else, so they aren't read.
+const SYNONYMS: [(&str, &[&str]); 3] = [
+    ("deadline", &["due", "duedate", "dueat", "dueon"]),
+    ("estimatedMinutes", &["estimate", "duration", "minutes"]),
+    ("dependencies", &["depends", "deps", "blockedby"]),
+];
+
 /// Tasks to plan.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "galpi plan input")]
@@ -242,11 +249,16 @@ impl Input {
             let is_near = |typed: &str, field: &str| {
                 strsim::osa_distance(&typed.to_lowercase(), &field.to_lowercase()) <= field.len() / 5
             };
-            if let Some((typed, field)) = task
-                .others
-                .keys()
-                .find_map(|typed| Some((typed, FIELDS.iter().find(|field| is_near(typed, field))?)))
-            {
+            let is_given =
+                [task.deadline.is_some(), task.estimated_minutes.is_some(), task.dependencies.is_some()];
+            let meant = |typed: &str| {
+                let plain = typed.to_lowercase().replace(['_', '-'], "");
+                let mut missing = SYNONYMS.iter().zip(is_given).filter(|(_, is_given)| !is_given);
+                FIELDS.into_iter().find(|field| is_near(typed, field)).or_else(|| {
+                    missing.find_map(|((field, names), _)| names.contains(&plain.as_str()).then_some(*field))
+                })
+            };
+            if let Some((typed, field)) = task.others.keys().find_map(|typed| Some((typed, meant(typed)?))) {
                 return Err(invalid(
                     source,
                     &format!("tasks[{at}].{typed}"),
@@ -267,7 +279,7 @@ impl InputTask {
         let id = self.id.0.0;
         let task = Task {
             status: self.status.map_or(Status::Todo, |status| status.0),
-            assignee: self.assignee,
+            assignee: self.assignee.filter(|name| !name.trim().is_empty()),
             parent: self.parent.map(|parent| parent.0.0),
             depends_on: self.dependencies.into_iter().flatten().map(|id| id.0.0).collect(),
             deadline: self.deadline.map(|deadline| deadline.0),

@@ -192,8 +192,18 @@ impl<'a> Planner<'a> {
             .detail("violations", &violations[..violations.len().min(100)]))
     }
 
+    /// Refuses to give times that the calendar doesn't have.
+    pub(super) fn require_working_time(&self) -> Result<()> {
+        if !self.calendar.runs_out {
+            return Ok(());
+        }
+        Err(Error::refused("NO_WORKING_TIME", "the calendar's working time ends before the work would")
+            .hint("Check days, hours, breaks and days_off under [calendar] in galpi.toml."))
+    }
+
     pub fn plan(&self, workers: usize) -> Result<Plan> {
         self.require_sound()?;
+        self.require_working_time()?;
         let ordering = self.ordering();
         Ok(self.lay_out(&ordering.nodes, ordering.reasons, workers, Vec::new()))
     }

@@ -9,6 +9,7 @@ impl Planner<'_> {
     /// overrun is reported as in any plan.
     pub fn validate(&self, proposed: &[String], workers: usize) -> Result<(Plan, bool)> {
         self.require_sound()?;
+        self.require_working_time()?;
         let (board, graph) = (self.board, &self.board.graph);
         let mut places: Vec<Option<usize>> = vec![None; board.tasks.len()];
         let (mut order, mut violations) = (Vec::new(), Vec::new());

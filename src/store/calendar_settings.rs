@@ -109,10 +109,22 @@ impl std::str::FromStr for Slot {
             Ok(When::Local(moment)) => Ok(moment.time()),
             _ => Err(invalid()),
         };
+        let (from, to) = (time(start)?, time(end)?);
+        // As a 24-hour clock, `9:00-5:00` is twenty hours, which is seldom what was meant.
+        let hour = |clock: &str| clock.trim().split(':').next()?.parse::<u8>().ok();
+        let is_bare = |clock: &str| !clock.trim().starts_with('0') && !clock.contains(char::is_alphabetic);
+        if (to.duration_since(from).as_mins() - 1).rem_euclid(24 * 60) >= 12 * 60
+            && [start, end].iter().all(|clock| hour(clock).is_some_and(|hour| hour <= 12))
+            && (is_bare(start) || is_bare(end))
+        {
+            return Err(format!(
+                "`{typed}` would last more than 12 hours; write it on the 24-hour clock, like 09:00-17:00, or with am and pm on both times"
+            ));
+        }
         Ok(Self {
             days: Some(days.trim()).filter(|days| !days.is_empty()).map(str::parse).transpose()?,
-            start: time(start)?,
-            end: time(end)?,
+            start: from,
+            end: to,
         })
     }
 }
