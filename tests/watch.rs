@@ -181,6 +181,20 @@ fn an_edit_behind_a_link_is_seen() {
 }
 
 #[test]
+fn a_write_without_an_event_is_seen_once_the_file_is_closed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.md", "apple");
+    let _watcher = Watcher::start(&sandbox);
+    let open = fs::File::options().write(true).open(sandbox.path("notes/a.md")).unwrap();
+    // Like a write through `mmap`, this causes no event in the file's folder.
+    fs::hard_link(sandbox.path("notes/a.md"), sandbox.outside("link")).unwrap();
+    fs::write(sandbox.outside("link"), "mango").unwrap();
+    drop(open);
+    // A process that another test is just starting may hold the file open a moment longer.
+    eventually("the edit", || answers(&sandbox) && found(&sandbox, "mango") == ["notes/a.md"]);
+}
+
+#[test]
 fn it_follows_a_branch_switch_and_writes_no_record() {
     let sandbox = Sandbox::new();
     sandbox.git("init -q");

@@ -75,11 +75,16 @@ mod system {
             )?;
             let accepting = listener.try_clone()?;
             std::thread::spawn(move || {
-                accepting
-                    .incoming()
-                    .map_while(Result::ok)
-                    .filter(|stream| is_same_user(stream))
-                    .for_each(|stream| ask(Question(stream)))
+                for stream in accepting.incoming() {
+                    match stream {
+                        Ok(stream) if is_same_user(&stream) => ask(Question(stream)),
+                        Ok(_) => {}
+                        // The listener has been shut down.
+                        Err(error) if error.kind() == io::ErrorKind::InvalidInput => break,
+                        // Out of file handles, say, until the questions so far are answered.
+                        Err(_) => std::thread::sleep(PATIENCE),
+                    }
+                }
             });
             Ok(Some(Self(listener)))
         }

@@ -27,9 +27,10 @@ impl Watches {
             }
             _ => handle(Event::Lost),
         };
-        // Without the mask, the watcher's own reading would wake it.
-        let watcher =
-            RecommendedWatcher::new(translate, Config::default().with_event_kinds(EventKindMask::CORE));
+        // Without the mask, the watcher's own reading would wake it. A write through `mmap` shows
+        // only when the file is closed.
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let watcher = RecommendedWatcher::new(translate, Config::default().with_event_kinds(kinds));
         let watcher = watcher.map_err(|cause| {
             Error::failed("WATCH_FAILED", format!("couldn't start watching: {cause}"))
                 .hint("Every command works without the watcher.")

@@ -123,6 +123,10 @@ impl<'a> Service<'a> {
             let message =
                 if is_worth_a_look { self.messages.try_recv().ok() } else { self.messages.recv().ok() };
             match message {
+                // The cookies' folder may have no watch either, and the question would wait for ever.
+                Some(Message::Asked(question, _)) if self.watches.blindness.is_some() => {
+                    question.answer(false)
+                }
                 Some(Message::Asked(question, cookie)) => self.waiting.push((question, cookie)),
                 Some(Message::Event(Event::Touched(path))) => is_worth_a_look |= self.note(&path, &mut batch),
                 Some(Message::Event(Event::Lost)) => {
