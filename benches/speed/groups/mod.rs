@@ -1,6 +1,7 @@
 //! The groups of measurements. A new one is a module and a line in `ALL`.
 
 mod index;
+mod plan;
 mod resume;
 mod scale;
 mod search;
@@ -13,10 +14,11 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 6] = [
+pub const ALL: [(&str, Group); 7] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
+    ("plan", plan::run),
     ("resume", resume::run),
     ("scale", scale::run),
     ("untuned", untuned::run),

@@ -45,6 +45,17 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         let row = Row::new(work).times(&times).compare(&times, ALONE, STATS, AtMost(2.0));
         rows.push(row.compare(&times, "rg", WATCHED, AtLeast(8.0)));
     }
+    // The checkpoints below take the first ready tasks, and the last are active.
+    let started = &ready[ready.len() / 2].id;
+    let after_start = |space: &Space, _| {
+        space.galpi.with(["task", "start", started]).run()?;
+        let seconds = space.galpi.with(["resume"]).printing(started).time()?;
+        space.galpi.with(["task", "release", started]).run()?;
+        Ok(seconds)
+    };
+    let times = twins.race(Writes, after_start).peer(STATS, Some(stats)).run()?;
+    let row = Row::new("`resume` right after `task start`").times(&times);
+    rows.push(row.compare(&times, ALONE, STATS, Target::None));
     let remark = "10,000 tasks, mdn-en and 2,000 checkpoints. The stat floor is a process that only stats \
                   every record and folder from a prepared list, on all cores. `rg -il` searches mdn-en.";
     report.table("Resume", remark, rows);

@@ -4,8 +4,9 @@ use crate::bench::Bench;
 use crate::race::Times;
 use crate::report::Target::AtLeast;
 use crate::report::{Report, Row};
+use crate::space::Effect::Writes;
 use crate::space::{ALONE, Space, Twins, WATCHED};
-use crate::task_set::TaskSet;
+use crate::task_set::{TITLE_MARK, TaskSet};
 use crate::trackers::{BACKLOG, BEADS, Job, TASKWARRIOR, Tracker};
 use crate::{Result, records};
 
@@ -61,6 +62,13 @@ fn measure(
         let times = race.run()?;
         rows.push(judge(Row::new(work).times(&times), &times, job(0)));
     }
+    // A new task changes the order, so the one that was kept is of no use.
+    let after_add = |space: &Space, _| {
+        time_galpi(space, Job::Add)?;
+        space.galpi.with(["task", "list", "--ready"]).printing(TITLE_MARK).time()
+    };
+    let times = twins.race(Writes, after_add).run()?;
+    rows.push(Row::new("`task list --ready` right after `task add`").times(&times));
     let remark = format!(
         "{} are ready, and a page is {PAGE} in every tool. For `task log` a peer adds a comment or an \
          annotation, and for `stage` it marks the task as started.",
