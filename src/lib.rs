@@ -3,6 +3,7 @@
 pub mod cli;
 mod error;
 pub mod history;
+pub mod inbox;
 pub mod index;
 pub mod plan;
 pub mod policy;

@@ -13,6 +13,7 @@ mod init;
 mod interruptions;
 mod links;
 mod lookup;
+mod messages;
 mod notes;
 mod output;
 mod plan;

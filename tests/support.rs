@@ -180,3 +180,13 @@ fn succeeded(line: &str, output: Output) -> String {
 pub fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap_or_default()).collect()
 }
+
+/// Waits for something that another process does.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < std::time::Duration::from_secs(60), "never happened: {what}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}

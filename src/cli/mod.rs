@@ -4,6 +4,7 @@ mod approvals;
 mod bar;
 mod context;
 mod history;
+mod messages;
 mod notes;
 mod plan;
 mod records;
@@ -117,6 +118,14 @@ enum Command {
     Revise(approvals::Decline),
     /// Reject a proposal, which drops its task; for people only
     Reject(approvals::Decline),
+    /// Send a message: work wakes its reader, reference doesn't
+    Send(messages::Send),
+    /// List your unhandled messages, or wait for work
+    Inbox(messages::Inbox),
+    /// Mark messages as handled
+    Ack(messages::Ack),
+    /// Run the agents in galpi.toml when their work or schedule is due; for people only
+    Dispatch(messages::Dispatch),
     /// List checkpoints, newest first
     History(history::History),
     /// Compare a task with its last checkpoint
@@ -180,6 +189,10 @@ impl Command {
             Self::Approve(command) => command.run(context),
             Self::Revise(command) => command.run(context, Verdict::Revised),
             Self::Reject(command) => command.run(context, Verdict::Rejected),
+            Self::Send(command) => command.run(context),
+            Self::Inbox(command) => command.run(context),
+            Self::Ack(command) => command.run(context),
+            Self::Dispatch(command) => command.run(context),
             Self::History(command) => command.run(context),
             Self::Diff(command) => command.run(context),
             Self::Verify(command) => command.run(context),

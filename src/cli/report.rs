@@ -3,6 +3,7 @@
 use super::context::Context;
 use super::screen::{Screen, dim, id, line, warn};
 use crate::Result;
+use crate::inbox::Traffic;
 use crate::plan::Estimates;
 use crate::policy::{Autonomy, Share};
 use crate::record::text::count;
@@ -12,6 +13,7 @@ pub fn run(context: &Context) -> Result<()> {
     context.reply(&context.workspace()?.report()?, |screen, report| {
         estimates(screen, &report.estimates);
         autonomy(screen, &report.autonomy);
+        traffic(screen, &report.traffic);
     })
 }
 
@@ -114,4 +116,33 @@ fn autonomy(screen: &mut Screen, report: &Autonomy) {
             report.done_without_approval.iter().map(|task| vec![id(&task.id), warn(&task.title)]),
         );
     }
+}
+
+fn traffic(screen: &mut Screen, traffic: &Traffic) {
+    if traffic.runs + traffic.work_sent + traffic.reference_sent == 0 {
+        return;
+    }
+    screen.heading("Messages and runs");
+    let causes: String = traffic
+        .runs_by_cause
+        .iter()
+        .map(|(cause, runs)| format!(", {runs} for {cause:?}").to_lowercase())
+        .collect();
+    line!(
+        screen,
+        format!(
+            "  {}{causes}; {} failed; {} in all.",
+            count(traffic.runs, "run"),
+            traffic.runs_failed,
+            format_minutes(traffic.run_seconds.div_ceil(60))
+        )
+    );
+    line!(screen, format!("  Sent: {} work and {} reference.", traffic.work_sent, traffic.reference_sent));
+    line!(
+        screen,
+        format!(
+            "  Reference read without a run of its own: {}, of which {} along with another run.",
+            traffic.reference_read, traffic.reference_read_in_runs
+        )
+    );
 }

@@ -191,6 +191,8 @@ fn link_row(link: &Link, is_outgoing: bool) -> Vec<Span> {
         Relation::Supersedes => ("supersedes", "superseded by"),
         Relation::CheckpointedIn => ("checkpointed in", "holds"),
         Relation::Follows => ("follows", "followed by"),
+        Relation::About => ("about", "subject of"),
+        Relation::ReplyTo => ("replies to", "answered by"),
         Relation::Link => ("links to", "linked from"),
     };
     let title = match (&link.title, &link.candidates[..]) {

@@ -179,6 +179,19 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         row("applies to", list(&note.applies_to));
         row("supersedes", list(&note.supersedes));
     }
+    if let Some(message) = &shown.message {
+        row("from", plain(&message.from));
+        row("to", plain(&message.to));
+        row(
+            "purpose",
+            Some(
+                format!("{}, {}", message.purpose, if message.handled { "handled" } else { "waiting" })
+                    .into(),
+            ),
+        );
+        row("about", plain(&message.task));
+        row("reply to", plain(&message.reply_to));
+    }
     for (label, items) in [("files", &shown.files), ("tags", &shown.tags), ("aliases", &shown.aliases)] {
         row(label, list(items));
     }

@@ -1,7 +1,11 @@
 //! Keeping secrets out of checkpoints, which are committed and can never be repaired.
 
+use crate::record::text::{printable, with_lf};
 use crate::store::Environment;
+use crate::store::process::Finished;
 
+const KEPT_BYTES: usize = 4 << 10;
+const KEPT_LINES: usize = 40;
 const MASK: &str = "***";
 /// Shorter values, such as `1` or `true`, would mask ordinary words.
 const MIN_SECRET_BYTES: usize = 6;
@@ -40,9 +44,18 @@ impl Masker {
         Self { secrets }
     }
 
-    /// How much of a cut text's start could be the end of a secret.
-    pub fn longest(&self) -> usize {
-        self.secrets.iter().map(String::len).max().unwrap_or(0)
+    /// The end of a program's output, fit to be kept. It is masked before it is cut, so that no cut
+    /// leaves half a secret unrecognised.
+    pub fn tail(&self, finished: &Finished) -> String {
+        let decoded = String::from_utf8_lossy(&finished.output);
+        let masked = self.mask(&anstream::adapter::strip_str(&self.mask(&decoded)).to_string());
+        let unsafe_start =
+            self.secrets.iter().map(String::len).max().filter(|_| finished.is_output_cut).unwrap_or(0);
+        let text = with_lf(masked[masked.ceil_char_boundary(unsafe_start)..].trim_end());
+        let by_lines = text.rmatch_indices('\n').nth(KEPT_LINES - 1).map_or(0, |(at, _)| at + 1);
+        let start = by_lines.max(text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES)));
+        let notice = if start > 0 { "[earlier output left out]\n" } else { "" };
+        format!("{notice}{}", printable(&text[start..]))
     }
 
     pub fn mask(&self, text: &str) -> String {

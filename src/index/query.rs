@@ -26,6 +26,10 @@ pub enum Role {
     Outcome,
     /// An id that two files have had at once. Whether they still do is checked when asked.
     OnceShared,
+    /// Whom an unhandled message is for.
+    Recipient,
+    /// Someone whom a record names as its author, holder, sender or recipient.
+    Actor,
 }
 
 impl Role {
@@ -121,11 +125,25 @@ pub(super) fn names_of(record: &Record) -> Vec<(Role, String)> {
                 .map(|task| (Role::Outcome, format!("{} {} {}", task.token, fold(&task.id), task.outcome))),
         );
     }
-    // Two tags may fold to one name, which is one row.
+    let message = record.as_message();
+    let bare = |name: &String| fold(crate::record::actor::bare_name(name));
+    names.extend(
+        message
+            .filter(|message| !message.is_handled)
+            .and_then(|message| message.to.as_ref())
+            .map(|to| (Role::Recipient, bare(to))),
+    );
+    let actors = record
+        .created_by
+        .iter()
+        .chain(record.as_task().and_then(|task| task.assignee.as_ref()))
+        .chain(message.into_iter().flat_map(|message| message.from.iter().chain(&message.to)));
+    names.extend(actors.map(|name| (Role::Actor, bare(name))));
+    // Two spellings may fold to one name, which is one row.
     let mut seen = foldhash::HashSet::default();
-    if record.tags.len() > 1 || record.aliases.len() > 1 {
-        names.retain(|(role, name)| seen.insert((*role as u8, name.clone())));
-    }
+    names.retain(|(role, name)| {
+        !matches!(role, Role::Tag | Role::Alias | Role::Actor) || seen.insert((*role as u8, name.clone()))
+    });
     names
 }
 
@@ -253,6 +271,10 @@ impl Index {
     /// The records that have the folded `name`, in order of path.
     pub fn with_name(&self, kinds: &[Kind], role: Role, name: &str) -> Result<Vec<Entry>> {
         self.with_names_between(kinds, role, name, name, -1)
+    }
+
+    pub fn has_name(&self, kind: Kind, role: Role, name: &str) -> Result<bool> {
+        Ok(!self.with_names_between(&[kind], role, name, name, 1)?.is_empty())
     }
 
     pub fn with_name_prefix(

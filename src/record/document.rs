@@ -16,11 +16,12 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: Text) -> Result<Self, Box<(Text, Problem)>> {
-        let front = match text.problem().or_else(|| super::markdown::merge_conflict(&text.content)) {
-            Some(problem) => Err(problem),
-            None => FrontMatter::parse(&text.content)
-                .map_err(|problem| problem.with_odd_space_named(&text.content)),
-        };
+        let front = FrontMatter::parse(&text.content);
+        // A message's text is never edited, so a conflict marker in it is one that was sent.
+        let is_message =
+            front.as_ref().is_ok_and(|front| front.get("purpose").and(front.get("to")).is_some());
+        let conflict = || super::markdown::merge_conflict(&text.content).filter(|_| !is_message);
+        let front = text.problem().or_else(conflict).map_or(front, Err);
         match front {
             Ok(front) => Ok(Self { text, front }),
             Err(problem) => Err(Box::new((text, problem))),

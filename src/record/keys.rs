@@ -39,6 +39,7 @@ const fn key(name: &'static str, form: Form, only: Option<Kind>, meaning: &'stat
 }
 
 const TASK: Option<Kind> = Some(Kind::Task);
+const MESSAGE: Option<Kind> = Some(Kind::Message);
 const NOTE: Option<Kind> = Some(Kind::Note);
 
 pub const KEYS: &[Key] = &[
@@ -126,6 +127,17 @@ pub const KEYS: &[Key] = &[
     ),
     key("origin", Form::Reference(Kind::Task), NOTE, "The task in which this was found."),
     key("applies_to", Form::References(Kind::Task), NOTE, "The tasks that use this."),
+    key("from", Form::Managed("`galpi send`"), MESSAGE, "The sender."),
+    key("to", Form::Managed("`galpi send`"), MESSAGE, "The recipient."),
+    key(
+        "purpose",
+        Form::Managed("`galpi send`"),
+        MESSAGE,
+        "work, which wakes the recipient, or reference, which doesn't.",
+    ),
+    key("task", Form::Reference(Kind::Task), MESSAGE, "The task that it is about."),
+    key("reply_to", Form::Reference(Kind::Message), MESSAGE, "The message that it answers."),
+    key("handled", Form::Managed("`galpi ack`"), MESSAGE, "When the recipient was done with it."),
 ];
 
 pub fn find(name: &str) -> Option<&'static Key> {

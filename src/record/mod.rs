@@ -9,6 +9,7 @@ pub mod fields;
 pub mod front_matter;
 pub mod keys;
 pub mod markdown;
+pub mod message;
 pub mod name;
 mod note;
 mod problem;
@@ -27,6 +28,7 @@ use serde::{Deserialize, Serialize};
 pub use actor::Actor;
 pub use checkpoint::{Checkpoint, CheckpointFile};
 pub use document::Document;
+pub use message::Message;
 pub use note::Note;
 pub use problem::Problem;
 pub use relation::{Edge, Relation};
@@ -99,7 +101,7 @@ pub enum Detail {
     Task(Task),
     Note(Note),
     Checkpoint(CheckpointFile),
-    Message,
+    Message(Message),
 }
 
 /// Enough of a record to name it and to find it again.
@@ -136,7 +138,7 @@ impl Record {
             Detail::Task(_) => Kind::Task,
             Detail::Note(_) => Kind::Note,
             Detail::Checkpoint(_) => Kind::Checkpoint,
-            Detail::Message => Kind::Message,
+            Detail::Message(_) => Kind::Message,
         }
     }
 
@@ -150,6 +152,15 @@ impl Record {
 
     pub fn as_checkpoint(&self) -> Option<&CheckpointFile> {
         if let Detail::Checkpoint(file) = &self.detail { Some(file) } else { None }
+    }
+
+    pub fn as_message(&self) -> Option<&Message> {
+        if let Detail::Message(message) = &self.detail { Some(message) } else { None }
+    }
+
+    /// For a record that was asked for as a message.
+    pub fn message(&self) -> &Message {
+        self.as_message().expect("the record was looked up as a message")
     }
 
     /// For a record that was asked for as a task.
@@ -197,7 +208,10 @@ impl Record {
                     &file.content.tasks.iter().map(|task| task.id.clone()).collect::<Vec<_>>(),
                 );
             }
-            Detail::Message => {}
+            Detail::Message(message) => {
+                add(Relation::About, message.task.as_slice());
+                add(Relation::ReplyTo, message.reply_to.as_slice());
+            }
         }
         edges
     }

@@ -7,8 +7,8 @@ use super::name::{composed, file_stem};
 use super::task_body::TaskBody;
 use super::text::{Text, one_line};
 use super::{
-    CheckpointFile, Detail, Document, Edge, Kind, Note, Problem, Record, Relation, Status, Task, When,
-    markdown,
+    CheckpointFile, Detail, Document, Edge, Kind, Message, Note, Problem, Record, Relation, Status, Task,
+    When, markdown,
 };
 
 impl Record {
@@ -33,12 +33,15 @@ impl Record {
         let task_body = (kind == Kind::Task).then(|| TaskBody::new(document.body()));
         let title = fields.text("title").map(|title| one_line(&title)).or_else(|| match &task_body {
             Some(body) => first_heading(&body.description()),
+            None if kind == Kind::Message => {
+                Some(markdown::gist(document.body(), 80)).filter(|gist| !gist.is_empty())
+            }
             None => first_heading(document.body()),
         });
         let title = title.unwrap_or_else(|| composed(file_stem(path)).into_owned());
         let detail = match (&task_body, kind) {
             (Some(body), _) => Detail::Task(Task::read(&mut fields, &title, body)),
-            (None, Kind::Message) => Detail::Message,
+            (None, Kind::Message) => Detail::Message(Message::read(&mut fields)),
             (None, _) => Detail::Note(Note::read(&mut fields)),
         };
         Self {
@@ -78,7 +81,7 @@ impl Record {
             Kind::Task => Detail::Task(Task { status: Status::Broken, ..Task::default() }),
             Kind::Note => Detail::Note(Note::default()),
             Kind::Checkpoint => Detail::Checkpoint(CheckpointFile::read(path, b"").0),
-            Kind::Message => Detail::Message,
+            Kind::Message => Detail::Message(Message::default()),
         };
         Self::bare(path, detail, Some(problem))
     }

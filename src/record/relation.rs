@@ -17,6 +17,9 @@ pub enum Relation {
     /// From a checkpoint to a parent.
     Follows,
     Link,
+    /// From a message to its task.
+    About,
+    ReplyTo,
 }
 
 impl Relation {
@@ -27,6 +30,8 @@ impl Relation {
             Self::Parent => Some("parent"),
             Self::Origin => Some("origin"),
             Self::AppliesTo => Some("applies_to"),
+            Self::About => Some("task"),
+            Self::ReplyTo => Some("reply_to"),
             Self::Supersedes => Some("supersedes"),
             Self::CheckpointedIn | Self::Follows | Self::Link => None,
         }

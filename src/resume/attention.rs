@@ -10,6 +10,7 @@ use crate::index::{Entry, Mark};
 use crate::plan::Agenda;
 use crate::plan::readiness::waits;
 use crate::policy::{Standing, State};
+use crate::record::message::Purpose;
 use crate::record::text::{clip, count, one_line, some_of};
 use crate::record::time::relative;
 use crate::record::{Kind, Problem, Status};
@@ -58,6 +59,12 @@ pub fn gather(
             outlook.broken_history.map(|problem| located("BROKEN_HISTORY", problem)),
             ("defect", "in history", "galpi verify"),
         ),
+        sort("MESSAGE_WORK", messages(sources, Purpose::Work), ("work message", "waiting", "galpi inbox")),
+        sort(
+            "ELSEWHERE",
+            sources.elsewhere.iter().cloned().collect(),
+            ("item", "elsewhere", "raise --budget"),
+        ),
         sort("APPROVAL_WAITING", approvals(sources)?, ("proposal", "to look at", "galpi approvals")),
         sort(
             "OVERDUE",
@@ -105,6 +112,11 @@ pub fn gather(
             outdated_notes(sources, judge, notes)?,
             ("note", "possibly outdated", "galpi note list --stale"),
         ),
+        sort(
+            "MESSAGE_REFERENCE",
+            messages(sources, Purpose::Reference),
+            ("reference message", "unread", "galpi inbox"),
+        ),
         sort("BLOCKED", outlook.blocked.clone(), ("task", "blocked", "galpi task list --status blocked")),
     ];
     let in_use = sorts.iter().filter(|sort| sort.items.total > 0).count();
@@ -124,6 +136,23 @@ pub fn gather(
         }
     }
     Ok(items)
+}
+
+fn messages(sources: &Sources<'_>, purpose: Purpose) -> Few<Attention> {
+    let (code, label) = if purpose == Purpose::Work {
+        ("MESSAGE_WORK", "Work")
+    } else {
+        ("MESSAGE_REFERENCE", "For reference")
+    };
+    let item = |(_, entry): &(_, Entry)| {
+        let from = entry.message().from.as_deref().unwrap_or("a person");
+        Attention::about(
+            code,
+            entry.id(),
+            format!("{label} from {from}, {}: “{}” (galpi inbox)", entry.id(), entry.title),
+        )
+    };
+    sources.mailbox.with_purpose(purpose).map(item).collect()
 }
 
 /// For a person, what waits for them. For an agent, also what a person has answered.

@@ -28,6 +28,9 @@ pub struct Sources<'a> {
     pub index: &'a Index,
     pub caller: &'a Actor,
     pub now: &'a ZonedDateTime,
+    pub mailbox: &'a crate::inbox::Mailbox,
+    /// What needs attention beyond this workspace's own records.
+    pub elsewhere: Vec<Attention>,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -53,13 +53,15 @@ impl Link {
 }
 
 /// The kind of record that holds a relation in its front matter, and the kind that it points at.
-const TYPED: [(Relation, Kind, Kind); 7] = [
+const TYPED: [(Relation, Kind, Kind); 9] = [
     (Relation::DependsOn, Kind::Task, Kind::Task),
     (Relation::Parent, Kind::Task, Kind::Task),
     (Relation::Origin, Kind::Note, Kind::Task),
     (Relation::AppliesTo, Kind::Note, Kind::Task),
     (Relation::Supersedes, Kind::Note, Kind::Note),
     (Relation::CheckpointedIn, Kind::Checkpoint, Kind::Task),
+    (Relation::About, Kind::Message, Kind::Task),
+    (Relation::ReplyTo, Kind::Message, Kind::Message),
     (Relation::Follows, Kind::Checkpoint, Kind::Checkpoint),
 ];
 

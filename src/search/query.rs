@@ -122,7 +122,7 @@ impl Query {
             };
             if let Some(same) = distinct.iter_mut().find(is_same) {
                 same.demand = if clause.demand == Demand::Any { Demand::Any } else { same.demand };
-            } else if distinct.len() < MAX_CLAUSES {
+            } else if distinct.len() < MAX_CLAUSES || !is_open(clause.demand) {
                 distinct.push(clause);
             }
         }

@@ -13,7 +13,7 @@ use crate::record::Kind;
 const K1: f32 = 1.5;
 const B: f32 = 0.75;
 /// How many leaders get their passages looked at.
-const LEADERS: usize = 24;
+const LEADERS: usize = 30;
 /// A checkpoint repeats its tasks' text, so its matches count for less.
 const CHECKPOINT_WEIGHT: f32 = 0.5;
 /// A corrected word is a guess.
@@ -49,6 +49,8 @@ pub struct Ranked {
     pub is_exact: bool,
     /// The position, in the body, of the heart of the best passage.
     pub passage: Option<u32>,
+    /// Only the leaders' passages count, so that the order is the same on every page.
+    is_leader: bool,
     document: u32,
     kind_weight: f32,
 }
@@ -65,7 +67,7 @@ pub struct Ranking {
 struct Tally {
     score: f32,
     matched_weight: f32,
-    required: u8,
+    required: u16,
     is_hit: bool,
     is_forbidden: bool,
 }
@@ -129,6 +131,7 @@ impl Ranking {
                     share,
                     is_exact,
                     passage: None,
+                    is_leader: false,
                     document,
                     kind_weight,
                 });
@@ -138,11 +141,13 @@ impl Ranking {
         let by_score = |a: &Ranked, b: &Ranked| {
             b.is_exact.cmp(&a.is_exact).then(b.score.total_cmp(&a.score)).then(a.key.cmp(&b.key))
         };
-        let leaders = scope.depth.saturating_mul(2).max(LEADERS);
+        let leaders = scope.depth.max(LEADERS);
         if total > leaders {
             best.select_nth_unstable_by(leaders, by_score);
             best.truncate(leaders);
         }
+        best.sort_unstable_by(by_score);
+        best.iter_mut().take(LEADERS).for_each(|ranked| ranked.is_leader = true);
         add_passages(text, &weighted, &mut best)?;
         let top = best.iter().map(|ranked| ranked.score).fold(1.0, f32::max);
         best.iter_mut().filter(|ranked| ranked.is_exact).for_each(|ranked| ranked.score += top);
@@ -197,7 +202,7 @@ impl Scorer<'_> {
             let tally = &mut tallies[document as usize];
             tally.score += idf * frequency * (K1 + 1.0) / (frequency + K1);
             tally.matched_weight += if demand == Demand::Any { idf } else { 0.0 };
-            tally.required += u8::from(demand == Demand::Required);
+            tally.required += u16::from(demand == Demand::Required);
             tally.is_hit |= demand != Demand::Bonus;
             tally.is_forbidden |= demand == Demand::Forbidden;
         }
@@ -263,7 +268,9 @@ fn add_passages(text: &TextReader, clauses: &[(Clause, f32)], leaders: &mut [Ran
     };
     // A title is a passage too.
     for ((ranked, body), title) in leaders.iter_mut().zip(best_in(Field::Body)?).zip(best_in(Field::Title)?) {
-        ranked.score += ranked.kind_weight * body.iter().chain(&title).map(|best| best.score).sum::<f32>();
+        ranked.score += f32::from(ranked.is_leader)
+            * ranked.kind_weight
+            * body.iter().chain(&title).map(|best| best.score).sum::<f32>();
         ranked.passage = body.map(|best| best.heart);
     }
 

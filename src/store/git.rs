@@ -30,6 +30,14 @@ impl Repository {
         Some(Self { top, git_dir, common_dir })
     }
 
+    /// The counterpart of `folder` in the main worktree, if this is a linked one and there is a main one.
+    pub fn in_main_worktree(&self, folder: &Path) -> Option<PathBuf> {
+        self.worktree_name()?;
+        let common_dir =
+            super::platform::resolve(&self.common_dir).ok().filter(|dir| dir.ends_with(".git"))?;
+        Some(common_dir.parent()?.join(folder.strip_prefix(&self.top).ok()?))
+    }
+
     /// Git's name for this checkout, if it is a linked worktree.
     pub fn worktree_name(&self) -> Option<&str> {
         self.git_dir.file_name()?.to_str().filter(|_| self.git_dir != self.common_dir)

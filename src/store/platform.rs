@@ -5,8 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use process_wrap::std::CommandWrap;
-
 pub use system::*;
 
 /// A file's times, in nanoseconds since 1970, and its inode.
@@ -25,8 +23,10 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
 #[cfg(unix)]
 mod system {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
-    use std::os::unix::process::ExitStatusExt;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::process::{Child, Stdio};
 
+    use rustix::process::{Pid, Signal, kill_process_group};
     use walkdir::os::unix::MetadataExt as _;
 
     use super::*;
@@ -48,9 +48,9 @@ mod system {
         options.custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32)
     }
 
-    /// What to lock for a workspace: its folder, which no clean-up deletes and no editor replaces.
-    pub fn open_workspace_lock(root: &Path) -> io::Result<File> {
-        File::open(root)
+    /// What to lock for a folder: the folder itself, which no clean-up deletes and no editor replaces.
+    pub fn open_folder_lock(folder: &Path) -> io::Result<File> {
+        File::open(folder)
     }
 
     pub fn sync_folder(folder: &Path) -> io::Result<()> {
@@ -81,11 +81,43 @@ mod system {
         command
     }
 
-    /// Makes the command's descendants one group, to be killed together.
-    pub fn in_own_group(command: Command) -> CommandWrap {
-        let mut command = CommandWrap::from(command);
-        command.wrap(process_wrap::std::ProcessGroup::leader());
-        command
+    /// A process and its descendants, all of which are killed when this is dropped.
+    pub struct Group {
+        /// Leads the group, and kills it when its input closes: that is, when galpi itself is killed.
+        guard: Child,
+        child: Child,
+    }
+
+    impl Group {
+        pub fn spawn(mut command: Command) -> io::Result<Self> {
+            let mut guard = shell("trap '' HUP INT TERM; read -r _; kill -s KILL 0");
+            let mut guard = guard
+                .process_group(0)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()?;
+            match command.process_group(guard.id() as i32).spawn() {
+                Ok(child) => Ok(Self { guard, child }),
+                Err(error) => guard.wait().and(Err(error)),
+            }
+        }
+
+        pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+            self.child.try_wait()
+        }
+    }
+
+    impl Drop for Group {
+        fn drop(&mut self) {
+            let _ = kill_process_group(Pid::from_child(&self.guard), Signal::KILL);
+            // It may have made a group of its own, as `timeout` and shells with job control do.
+            if matches!(self.child.try_wait(), Ok(None)) {
+                let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+                let _ = self.child.kill();
+            }
+            let _ = (self.child.wait(), self.guard.wait());
+        }
     }
 
     /// As a shell reports it: 128 plus the number of the signal that ended the process.
@@ -98,6 +130,8 @@ mod system {
 mod system {
     use std::os::windows::process::CommandExt;
     use std::time::UNIX_EPOCH;
+
+    use process_wrap::std::{ChildWrapper, CommandWrap, JobObject};
 
     use super::*;
 
@@ -114,9 +148,9 @@ mod system {
     }
 
     /// A folder can't be locked here, and a locked file can't be read, so the lock has its own file.
-    pub fn open_workspace_lock(root: &Path) -> io::Result<File> {
+    pub fn open_folder_lock(folder: &Path) -> io::Result<File> {
         let name =
-            format!("galpi-{}.lock", crate::record::digest::digest(root.as_os_str().as_encoded_bytes()));
+            format!("galpi-{}.lock", crate::record::digest::digest(folder.as_os_str().as_encoded_bytes()));
         OpenOptions::new().create(true).truncate(false).write(true).open(std::env::temp_dir().join(name))
     }
 
@@ -145,10 +179,23 @@ mod system {
         command
     }
 
-    pub fn in_own_group(command: Command) -> CommandWrap {
-        let mut command = CommandWrap::from(command);
-        command.wrap(process_wrap::std::JobObject);
-        command
+    /// A process and its descendants, in a job that is ended when this is dropped.
+    pub struct Group(Box<dyn ChildWrapper>);
+
+    impl Group {
+        pub fn spawn(command: Command) -> io::Result<Self> {
+            CommandWrap::from(command).wrap(JobObject).spawn().map(Self)
+        }
+
+        pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+            self.0.inner_mut().try_wait()
+        }
+    }
+
+    impl Drop for Group {
+        fn drop(&mut self) {
+            let _ = self.0.kill();
+        }
     }
 
     pub fn exit_code(status: ExitStatus) -> i32 {

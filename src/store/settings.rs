@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, de};
 
 use super::calendar_settings::{CalendarSettings, PlanSettings};
+use super::message_settings::{AgentSettings, DispatchSettings, MessageSettings};
 use super::policy_settings::PolicySettings;
 use crate::record::Problem;
 use crate::record::fields::split_commas;
@@ -24,6 +25,9 @@ pub struct Settings {
     pub notes: Notes,
     pub checks: BTreeMap<String, Check>,
     pub policy: PolicySettings,
+    pub messages: MessageSettings,
+    pub dispatch: DispatchSettings,
+    pub agents: BTreeMap<String, AgentSettings>,
     pub plan: PlanSettings,
     pub calendar: CalendarSettings,
     /// Of the file, to tell whether what was worked out under it still holds.

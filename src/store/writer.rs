@@ -38,7 +38,7 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     /// Waits for the workspace's lock, which is held until the writer is dropped.
     pub fn lock(layout: &'a Layout, scratch: Option<PathBuf>, hook: Option<StepHook>) -> Result<Self> {
-        let lock = platform::open_workspace_lock(&layout.root).and_then(|file| file.lock().map(|()| file));
+        let lock = platform::open_folder_lock(&layout.root).and_then(|file| file.lock().map(|()| file));
         Ok(Self {
             layout,
             scratch,
@@ -72,6 +72,20 @@ impl<'a> Writer<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
             result => result.map_err(|cause| Error::io(format_args!("write {path}"), &cause)),
         }
+    }
+
+    /// Makes a file hold `bytes`, whatever it held. Not for records, which an editor may be saving.
+    pub fn put(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        while !self.create(path, bytes)? && !self.replace(path, &self.layout.read(path)?, bytes)? {}
+        Ok(())
+    }
+
+    /// Gives where the folder really is.
+    pub fn make_folder(&self, path: &str) -> Result<PathBuf> {
+        let folder = self.layout.confine(path)?;
+        self.create_folder(&folder)
+            .map(|()| folder)
+            .map_err(|cause| Error::io(format_args!("create {path}"), &cause))
     }
 
     /// Moves a file. `false` means that `to` exists, and nothing is changed.

@@ -4,6 +4,7 @@
 //! file's event: every edit saved before the question has been reported by then. Whenever it can't
 //! be sure, it says no or nothing, and the command scans.
 
+mod doorbell;
 mod events;
 mod service;
 
@@ -11,6 +12,8 @@ use std::fs::{File, TryLockError};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
+
+pub use doorbell::Doorbell;
 
 use crate::index::Index;
 use crate::store::Layout;
@@ -87,25 +90,4 @@ fn pass_on(heard: &mpsc::Receiver<Notice>, listener: &dyn Fn(Notice)) {
         }
         listener(notice);
     }
-}
-
-/// Sleeps until the file at `path` is saved, removed or replaced, unless `is_mended` says that it has been.
-pub fn wait_for_change(path: &std::path::Path, is_mended: impl Fn() -> bool) -> Result<()> {
-    let (sender, changes) = mpsc::channel();
-    let wanted = path.to_owned();
-    let mut watches = events::Watches::new(move |event| {
-        if !matches!(event, events::Event::Touched(other) if other != wanted) {
-            let _ = sender.send(());
-        }
-    })?;
-    watches.add(path.parent().unwrap_or(path));
-    if !is_mended() {
-        // Without a watch there is nothing to wake it, so it looks again now and then.
-        let _ = changes.recv_timeout(if watches.blindness.is_some() {
-            Duration::from_secs(2)
-        } else {
-            Duration::MAX
-        });
-    }
-    Ok(())
 }

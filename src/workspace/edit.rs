@@ -93,6 +93,13 @@ impl Workspace {
     pub fn edit(&self, name: &str, edit: &Edit) -> Result<Changed> {
         let session = self.write()?;
         let entry = session.find(&Kind::ALL, name)?;
+        if entry.kind() == Kind::Message {
+            return Err(Error::refused(
+                "IMMUTABLE",
+                format!("{} is a message, and stays as it was sent", entry.id()),
+            )
+            .hint("Send another with --reply-to."));
+        }
         let updated = session.update(&entry, |draft| {
             let is_task = draft.before.kind() == Kind::Task;
             let body = match edit {

@@ -5,12 +5,14 @@ mod assignment;
 mod caller;
 mod checkpoint;
 mod context;
+mod dispatching;
 mod edit;
 mod example;
 mod health;
 mod history;
 mod init;
 mod listing;
+mod messages;
 mod notes;
 mod planning;
 mod relocate;
@@ -31,11 +33,13 @@ use jiff::{Timestamp, ZonedDateTime};
 pub use approvals::{Approvals, Decision, Pending};
 pub use checkpoint::{CheckpointRequest, Checkpointed, Selection, TakenTask};
 pub use context::{Context, Links};
+pub use dispatching::{DispatchEvent, DispatchRequest, Dispatched};
 pub use edit::Edit;
 pub use health::{Findings, Synced, Trusted};
 pub use history::{CheckpointSummary, Diff, History};
 pub use init::{InitRequest, Initialized};
 pub use listing::{NoteList, NoteQuery, TaskList, TaskQuery, TaskSummary};
+pub use messages::{Acknowledged, Inbox, Letters, NewMessage, Sent};
 pub use notes::{AddedNote, NewNote};
 pub use planning::{Next, Planning};
 pub use relocate::Moved;
@@ -49,7 +53,7 @@ pub use watching::WatchReport;
 use crate::index::{Entry, Index};
 use crate::record::name::join_path;
 use crate::record::{Actor, Kind};
-use crate::resume::{Medium, Resume, Sources};
+use crate::resume::{Attention, Medium, Resume, Sources};
 use crate::search::{self, Filter, Results, lookup};
 use crate::store::{Environment, Layout, StepHook, platform};
 use crate::{Error, Progress, Quiet, Result};
@@ -124,6 +128,7 @@ pub struct Workspace {
     options: Options,
     agent: Option<Actor>,
     person: OnceCell<Actor>,
+    post_office: OnceCell<Option<Box<Workspace>>>,
 }
 
 impl Workspace {
@@ -137,6 +142,7 @@ impl Workspace {
             index,
             options,
             person: OnceCell::new(),
+            post_office: OnceCell::new(),
         })
     }
 
@@ -188,8 +194,29 @@ impl Workspace {
     }
 
     pub fn resume(&self, budget: usize, medium: Medium) -> Result<Resume> {
+        let (mailbox, office) = (self.mailbox(None)?, self.post_office()?);
+        // Reading the mailbox has begun the operation there.
+        let index = if std::ptr::eq(office, self) { &self.index } else { self.read() };
+        let mut elsewhere = Vec::new();
+        for (name, agent) in office.layout.settings.agents.iter().filter(|_| !self.is_agent()) {
+            let hold = office.prospect(name, agent, false)?.hold;
+            elsewhere.extend(hold.map(|hold| {
+                Attention::about(
+                    "AGENT_HELD",
+                    name,
+                    format!("The agent {name} {}", hold.describe(&office.layout.settings)),
+                )
+            }));
+        }
         Resume::gather(
-            &Sources { layout: &self.layout, index: self.read(), caller: self.caller(), now: &self.now() },
+            &Sources {
+                layout: &self.layout,
+                index,
+                caller: self.caller(),
+                now: &self.now(),
+                mailbox: &mailbox,
+                elsewhere,
+            },
             budget,
             medium,
         )

@@ -103,6 +103,17 @@ pub struct ShownNote {
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
+pub struct ShownMessage {
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub purpose: crate::record::message::Purpose,
+    pub task: Option<String>,
+    pub reply_to: Option<String>,
+    pub handled: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Shown {
     #[serde(flatten)]
     pub record: Ref,
@@ -116,6 +127,8 @@ pub struct Shown {
     pub task: Option<ShownTask>,
     #[serde(flatten)]
     pub note: Option<ShownNote>,
+    #[serde(flatten)]
+    pub message: Option<ShownMessage>,
     #[serde(rename = "recorded", skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<CheckpointSummary>,
     /// The front matter that isn't galpi's, as it was typed.
@@ -135,7 +148,17 @@ impl Workspace {
     /// `name` may end in `#Heading`, for that section alone.
     pub fn show(&self, name: &str, part: &Part) -> Result<Shown> {
         self.read();
-        let (entry, heading) = self.find_section(name)?;
+        let (entry, heading) = match (self.find_section(name), name.starts_with(['M', 'm'])) {
+            (Err(error), true) if !std::ptr::eq(self.post_office()?, self) => {
+                return self
+                    .post_office()?
+                    .show(name, part)
+                    .ok()
+                    .filter(|shown| shown.kind == Kind::Message)
+                    .ok_or(error);
+            }
+            (found, _) => found?,
+        };
         let bytes = if entry.problems.iter().any(|problem| problem.code == "TOO_LARGE") {
             Vec::new()
         } else {
@@ -176,6 +199,14 @@ impl Workspace {
             kind: entry.kind(),
             task: entry.as_task().map(|_| self.show_task(&judge, &entry, body, part)).transpose()?,
             note: note.transpose()?,
+            message: entry.as_message().cloned().map(|message| ShownMessage {
+                from: message.from,
+                to: message.to,
+                purpose: message.purpose,
+                task: message.task,
+                reply_to: message.reply_to,
+                handled: message.is_handled,
+            }),
             checkpoint: entry
                 .as_checkpoint()
                 .map(|_| CheckpointSummary::of(&judge, &entry, None))

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Options, Synced, Workspace};
 use crate::resume::Outlook;
 use crate::store::{Layout, SETTINGS_FILE};
-use crate::watch::{self, Election, Notice};
+use crate::watch::{self, Doorbell, Election, Notice};
 use crate::{Error, Result};
 
 /// A pause before starting over, in which whatever removed the index or the settings can finish.
@@ -61,9 +61,11 @@ impl Workspace {
                 Ok(()) => failures = 0,
                 Err(error) if error.code == "INVALID_SETTINGS" => {
                     report(WatchReport::Trouble(error.message));
-                    watch::wait_for_change(&settings, || {
-                        !open().is_err_and(|error| error.code == "INVALID_SETTINGS")
-                    })?;
+                    let mut doorbell = Doorbell::new()?;
+                    doorbell.arm(&settings);
+                    if open().is_err_and(|again| again.code == error.code) {
+                        doorbell.sleep(Duration::MAX);
+                    }
                 }
                 Err(error) if error.code == "IO_ERROR" && failures < MAX_FAILURES => failures += 1,
                 Err(error) => return Err(error),
