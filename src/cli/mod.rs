@@ -141,7 +141,7 @@ enum Command {
     /// Keep the index current as files are saved, which makes commands faster
     #[command(after_help = watch::ABOUT)]
     Watch,
-    /// Allow this workspace to reach outside its folder
+    /// Allow this workspace's checks over MCP, and its links to outside places
     Trust(setup::Trust),
     /// Print a JSON Schema for plans or for front matter
     Schema(plan::Schema),

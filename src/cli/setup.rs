@@ -163,7 +163,7 @@ impl Sync {
 
 #[derive(Args)]
 #[command(
-    after_help = "A cloned workspace could use its settings or a symlink to read your other files, so galpi follows neither outside the workspace until a person has seen where they lead. The answer is kept in your own state folder."
+    after_help = "Until a person has seen them, galpi runs no check for an MCP caller, and follows no setting or symlink that leads outside the workspace. The answer is kept in your own state folder; a changed command needs it again."
 )]
 pub struct Trust {
     /// Only show what would be trusted
@@ -181,6 +181,14 @@ impl Trust {
     pub fn run(self, context: &Context) -> Result<()> {
         let workspace = context.workspace()?;
         let describe = |screen: &mut Screen, trusted: &crate::workspace::Trusted| {
+            if !trusted.checks.is_empty() {
+                screen.heading("Checks that an agent may run over MCP");
+                for (name, command) in &trusted.checks {
+                    line!(screen, "  ", bold(name));
+                    screen.block("    ", command);
+                }
+                line!(screen, dim(format!("  For an unattended container: GALPI_TRUST={}", trusted.digest)));
+            }
             if !trusted.paths.is_empty() {
                 screen.heading("Places outside the workspace");
                 trusted.paths.iter().for_each(|path| line!(screen, format!("  {}", path.display())));

@@ -14,6 +14,8 @@ use crate::{Error, Result};
 pub struct Trust {
     /// Places outside the workspace that its settings and symlinks may lead to.
     pub paths: Vec<PathBuf>,
+    /// The digests of the check commands that may run for a caller who has no shell.
+    pub commands: Vec<String>,
     #[serde(skip)]
     file: Option<PathBuf>,
 }

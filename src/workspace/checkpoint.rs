@@ -393,6 +393,9 @@ fn plan(
 ) -> Result<Vec<PlannedCheck>> {
     let tasks: Vec<&Record> = candidates.iter().map(|candidate| &candidate.entry.record).collect();
     let planned = gate::plan_checks(&workspace.layout.settings, &tasks, &request.run)?;
+    if !request.dry_run {
+        workspace.require_trusted(&planned)?;
+    }
     // A recheck that checks nothing would only wipe the stale mark.
     let is_bare = |task: &&&Record| {
         request.is_recheck()

@@ -1,6 +1,4 @@
-//! Looking after a workspace: indexing it, finding what is wrong with it, and trusting it.
-
-use std::path::PathBuf;
+//! Looking after a workspace: indexing it, and finding what is wrong with it.
 
 use serde::Serialize;
 
@@ -13,7 +11,6 @@ use crate::record::checkpoint::id_of_hash;
 use crate::record::text::{Text, some_of};
 use crate::record::{Edge, Kind, Problem, Relation, front_matter};
 use crate::search::links;
-use crate::store::platform;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Synced {
@@ -53,13 +50,6 @@ impl Findings {
     pub fn paged(self, page: Page) -> Self {
         Self { problems: page.of(self.problems).collect(), ..self }
     }
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Trusted {
-    /// Places outside the workspace that its settings and symlinks lead to.
-    pub paths: Vec<PathBuf>,
-    pub trusted: bool,
 }
 
 impl Workspace {
@@ -183,30 +173,5 @@ impl Workspace {
             line: front_matter::FrontMatter::parse(&text).map_or(1, |front| front.line_of(&text, key)),
             ..problem
         }
-    }
-
-    /// What a person would be trusting. With `accept`, it is trusted from now on; with `false`,
-    /// all trust is withdrawn.
-    pub fn trust(&self, accept: Option<bool>) -> Result<Trusted> {
-        let untrusted = self
-            .read()
-            .folder_problems(&Kind::ALL)?
-            .into_iter()
-            .filter(|problem| problem.code == "UNTRUSTED_PATH");
-        let mut trust = self.layout.trust.clone();
-        let asked: Vec<PathBuf> = untrusted
-            .filter_map(|problem| platform::resolve(&self.layout.absolute(&problem.path)).ok())
-            .collect();
-        trust.paths.extend(asked.iter().cloned());
-        trust.paths.sort();
-        trust.paths.dedup();
-        let report = Trusted { paths: trust.paths.clone(), trusted: accept.unwrap_or(asked.is_empty()) };
-        match accept {
-            Some(true) => crate::policy::require_person(self.agent(), "trust a workspace", "galpi trust")
-                .and_then(|()| trust.save())?,
-            Some(false) => trust.withdrawn().save()?,
-            None => {}
-        }
-        Ok(report)
     }
 }

@@ -21,6 +21,7 @@ mod session;
 mod show;
 mod staging;
 mod tasks;
+mod trusting;
 mod watching;
 
 use std::cell::OnceCell;
@@ -35,7 +36,7 @@ pub use checkpoint::{CheckpointRequest, Checkpointed, Selection, TakenTask};
 pub use context::{Context, Links};
 pub use dispatching::{DispatchEvent, DispatchRequest, Dispatched};
 pub use edit::Edit;
-pub use health::{Findings, Synced, Trusted};
+pub use health::{Findings, Synced};
 pub use history::{CheckpointSummary, Diff, History};
 pub use init::{InitRequest, Initialized};
 pub use listing::{NoteList, NoteQuery, TaskList, TaskQuery, TaskSummary};
@@ -48,6 +49,7 @@ pub use session::Changed;
 pub use show::{Part, Shown, ShownNote, ShownTask};
 pub use staging::{StageRequest, Staging};
 pub use tasks::{NewTask, Transition};
+pub use trusting::Trusted;
 pub use watching::WatchReport;
 
 use crate::index::{Entry, Index};
@@ -68,6 +70,8 @@ pub struct Options {
     pub agent: Option<String>,
     /// Makes the caller an agent in any case, called after this client unless it has a name.
     pub client: Option<String>,
+    /// Whether the caller may have no shell of its own, so that checks need a person's trust.
+    pub needs_trust: bool,
     pub progress: Arc<dyn Progress>,
     pub step_hook: Option<StepHook>,
 }
@@ -79,6 +83,7 @@ impl Options {
             environment,
             agent: None,
             client: None,
+            needs_trust: false,
             progress: Arc::new(Quiet),
             step_hook: None,
         }
