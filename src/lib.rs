@@ -5,6 +5,7 @@ mod error;
 pub mod history;
 pub mod inbox;
 pub mod index;
+pub mod mcp;
 pub mod plan;
 pub mod policy;
 mod progress;

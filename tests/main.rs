@@ -13,6 +13,7 @@ mod init;
 mod interruptions;
 mod links;
 mod lookup;
+mod mcp;
 mod messages;
 mod notes;
 mod output;

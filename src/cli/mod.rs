@@ -138,6 +138,12 @@ enum Command {
     Doctor(setup::Doctor),
     /// Bring the index up to date; every command does this for what it needs
     Sync(setup::Sync),
+    /// Serve agents over MCP, on standard input and output
+    Mcp {
+        /// Call the agent after this client, unless it has a name [default: as the client announces itself]
+        #[arg(long, value_name = "NAME", value_parser = parse_name)]
+        client: Option<String>,
+    },
     /// Keep the index current as files are saved, which makes commands faster
     #[command(after_help = watch::ABOUT)]
     Watch,
@@ -198,6 +204,9 @@ impl Command {
             Self::Verify(command) => command.run(context),
             Self::Doctor(command) => command.run(context),
             Self::Sync(command) => command.run(context),
+            Self::Mcp { client } => {
+                crate::mcp::serve(crate::workspace::Options { client, ..context.options.clone() })
+            }
             Self::Watch => watch::run(context),
             Self::Trust(command) => command.run(context),
             Self::Completions(command) => command.run(),

@@ -22,22 +22,11 @@ pub struct Show {
     /// An id, a unique prefix of one, a path or a title; add #Heading for one section
     id: String,
     /// Only these lines of the file: 20:40, 20: or 20
-    #[arg(long, value_name = "RANGE", value_parser = parse_lines)]
+    #[arg(long, value_name = "RANGE", value_parser = Part::parse_lines)]
     lines: Option<RangeInclusive<usize>>,
     /// List the latest N log entries; 0 lifts this limit and all others
     #[arg(long, short = 'n', value_name = "N", default_value_t = Part::default().log_limit)]
     limit: usize,
-}
-
-fn parse_lines(typed: &str) -> Result<RangeInclusive<usize>, String> {
-    let (first, last) =
-        typed.split_once("..").or_else(|| typed.split_once([':', '-', ','])).unwrap_or((typed, typed));
-    let number = |text: &str, open: usize| if text.is_empty() { Some(open) } else { text.parse().ok() };
-    number(first, 1)
-        .zip(number(last, usize::MAX))
-        .filter(|(first, last)| (1..=*last).contains(first))
-        .map(|(first, last)| first..=last)
-        .ok_or_else(|| "write it like 20:40, counting from 1".to_owned())
 }
 
 impl Show {

@@ -23,7 +23,7 @@ use crate::watch::Doorbell;
 use crate::{Error, Result};
 
 /// A page of an inbox stops at about this much text, unless all of it was asked for.
-const MAX_LISTED_BYTES: usize = 256 << 10;
+const MAX_LISTED_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct NewMessage {
@@ -179,11 +179,11 @@ impl Workspace {
         places.sort_by_key(|at| mailbox.waiting[*at].1.message().purpose == Purpose::Reference);
         let (mut letters, mut bytes) = (Vec::new(), 0);
         for at in page.of(places) {
-            if bytes > MAX_LISTED_BYTES && page.limit > 0 {
-                break;
-            }
             let letter = Letter::read(layout, &mailbox.waiting[at].1, &zone)?;
             bytes += letter.body.len();
+            if bytes > MAX_LISTED_BYTES && page.limit > 0 && !letters.is_empty() {
+                break;
+            }
             letters.push((at, letter));
         }
         letters.sort_by_key(|(at, _)| *at);

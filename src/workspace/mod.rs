@@ -50,7 +50,7 @@ pub use show::{Part, Shown, ShownNote, ShownTask};
 pub use staging::{StageRequest, Staging};
 pub use tasks::{NewTask, Transition};
 pub use trusting::Trusted;
-pub use watching::WatchReport;
+pub use watching::{HostedWatcher, WatchReport};
 
 use crate::index::{Entry, Index};
 use crate::record::name::join_path;
@@ -120,7 +120,7 @@ impl Page {
         self.offset..if self.limit == 0 { usize::MAX } else { self.offset.saturating_add(self.limit) }
     }
 
-    fn of<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    pub fn of<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
         items.into_iter().take(self.range().end).skip(self.offset)
     }
 }

@@ -34,6 +34,20 @@ pub struct Part {
     pub log_limit: usize,
 }
 
+impl Part {
+    /// `20:40`, `20:` or `20`.
+    pub fn parse_lines(typed: &str) -> Result<RangeInclusive<usize>, String> {
+        let (first, last) =
+            typed.split_once("..").or_else(|| typed.split_once([':', '-', ','])).unwrap_or((typed, typed));
+        let number = |text: &str, open: usize| if text.is_empty() { Some(open) } else { text.parse().ok() };
+        number(first, 1)
+            .zip(number(last, usize::MAX))
+            .filter(|(first, last)| (1..=*last).contains(first))
+            .map(|(first, last)| first..=last)
+            .ok_or_else(|| "write it like 20:40, counting from 1".to_owned())
+    }
+}
+
 impl Default for Part {
     fn default() -> Self {
         Self { lines: None, max_bytes: MAX_BODY_BYTES, log_limit: 50 }

@@ -1,5 +1,7 @@
 //! Running the watcher, for `galpi watch` and for servers that host it.
 
+use std::sync::{Mutex, PoisonError};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::{Options, Synced, Workspace};
@@ -21,6 +23,30 @@ pub enum WatchReport {
     Changed,
     /// It goes on, but can't help for now.
     Trouble(String),
+}
+
+/// The watcher inside a server. It stands by while another process watches.
+pub struct HostedWatcher {
+    options: Options,
+    thread: Mutex<Option<JoinHandle<Result<()>>>>,
+}
+
+impl HostedWatcher {
+    pub fn new(options: Options) -> Self {
+        let watcher = Self { options, thread: Mutex::default() };
+        watcher.ensure_running();
+        watcher
+    }
+
+    /// Starts it again if it has ended, as it does while there is no workspace. Every operation is
+    /// right without it, so its errors go unreported.
+    pub fn ensure_running(&self) {
+        let mut thread = self.thread.lock().unwrap_or_else(PoisonError::into_inner);
+        if thread.as_ref().is_none_or(JoinHandle::is_finished) {
+            let options = self.options.clone();
+            *thread = Some(std::thread::spawn(move || Workspace::watch(&options, true, &|_| {})));
+        }
+    }
 }
 
 impl Workspace {
