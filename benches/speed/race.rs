@@ -48,8 +48,17 @@ impl<'a> Race<'a> {
     }
 
     /// A peer whose command differs from run to run.
-    pub fn varying_peer(mut self, name: &'static str, call: Option<impl Fn(usize) -> Call + 'a>) -> Self {
-        let step = call.map(|call| Box::new(move |run| call(run).time()) as Step<'a>);
+    pub fn varying_peer(self, name: &'static str, call: Option<impl Fn(usize) -> Call + 'a>) -> Self {
+        self.timed_peer(name, call.map(|call| move |run| call(run).time()))
+    }
+
+    /// A peer whose runs aren't processes.
+    pub fn timed_peer(
+        mut self,
+        name: &'static str,
+        step: Option<impl FnMut(usize) -> Result<f64> + 'a>,
+    ) -> Self {
+        let step = step.map(|step| Box::new(step) as Step<'a>);
         self.entrants.push(Entrant { name, step, allowance: PEER_ALLOWANCE, fewest_runs: 0 });
         self
     }

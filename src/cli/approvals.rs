@@ -120,7 +120,7 @@ impl Approvals {
     pub fn run(self, context: &Context) -> Result<()> {
         context.reply(&context.workspace()?.approvals(self.paging.page())?, |screen, list| {
             if list.total == 0 {
-                line!(screen, "No proposal waits for a decision.");
+                line!(screen, "No proposal waits for a decision here.");
             }
             for pending in &list.approvals {
                 screen.gap();
@@ -151,6 +151,16 @@ impl Approvals {
                 );
             }
             self.paging.footer(screen, list.approvals.len(), list.total);
+            for other in &list.elsewhere {
+                line!(
+                    screen,
+                    warn(format!(
+                        "{} in another worktree: ",
+                        crate::record::text::count(other.tasks.len(), "proposal")
+                    )),
+                    &other.command
+                );
+            }
         })
     }
 }

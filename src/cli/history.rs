@@ -1,16 +1,18 @@
 //! Staging, checkpoints and reading history.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
 use super::context::{Context, Paging};
 use super::screen::{self, Screen, bad, bold, dim, good, id, line, warn, zone};
 use super::tasks::Target;
-use crate::Result;
 use crate::record::text::{clip, count};
 use crate::record::{Status, When};
 use crate::workspace::{
     CheckpointRequest, CheckpointSummary, Checkpointed, Selection, StageRequest, Staging,
 };
+use crate::{Result, Workspace};
 
 #[derive(Args)]
 pub struct Declared {
@@ -115,6 +117,13 @@ pub fn status(context: &Context) -> Result<()> {
                     staging.total - staging.staged.len()
                 ))
             );
+        }
+        if staging.uncommitted_total > 0 {
+            screen.heading("Not committed to git");
+            staging.uncommitted.iter().take(20).for_each(|path| line!(screen, "  ", path));
+        }
+        if staging.uncommitted_total > 20 {
+            line!(screen, dim(format!("  … {} more: git status", staging.uncommitted_total - 20)));
         }
         screen.consequences(&[], &staging.remarks);
     })
@@ -343,6 +352,10 @@ pub fn describe(screen: &mut Screen, checkpoint: &CheckpointSummary) {
             ))
         );
     }
+    checkpoint
+        .losses
+        .iter()
+        .for_each(|lost| line!(screen, "  ", warn(format!("accepts the loss of {lost}"))));
     for statement in checkpoint.attestations.iter().filter(|_| !checkpoint.checks.is_empty()) {
         line!(screen, dim("  attested, not checked: "), clip(statement, 200));
     }
@@ -384,19 +397,26 @@ impl Diff {
 
 #[derive(Args)]
 #[command(
-    after_help = "This makes tampering evident. Someone who rewrites the whole chain is caught only by --expect, with an id kept elsewhere."
+    after_help = "This makes tampering evident. Someone who rewrites the whole chain is caught only by --expect, with an id kept elsewhere, or by --against.
+
+Example:
+  galpi verify --against origin/main"
 )]
 pub struct Verify {
     /// Also fail unless this checkpoint is there and intact; repeat for more
     #[arg(long, value_name = "CHECKPOINT")]
     expect: Vec<String>,
+    /// Also fail if a checkpoint that this git commit has is gone or changed
+    #[arg(long, value_name = "REF")]
+    against: Option<String>,
     #[command(flatten)]
     paging: Paging<100>,
 }
 
 impl Verify {
     pub fn run(self, context: &Context) -> Result<()> {
-        let findings = context.workspace()?.verify(&self.expect)?.paged(self.paging.page());
+        let findings =
+            context.workspace()?.verify(&self.expect, self.against.as_deref())?.paged(self.paging.page());
         context.note_defects(findings.total > 0);
         context.reply(&findings, |screen, findings| {
             screen.problems(&findings.problems);
@@ -412,5 +432,42 @@ impl Verify {
                 (total, _) => line!(screen, bad(format!("{} in {checked}.", count(total, "problem")))),
             }
         })
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Restore the checkpoint from git if you can; `galpi verify` says how. Otherwise this records the loss as a new checkpoint, and history verifies again.
+
+Example:
+  galpi mend C-3f9a2b7c1d4e -m 'Only the fix was cherry-picked'"
+)]
+pub struct Mend {
+    /// The checkpoints that are missing or changed
+    #[arg(required = true, value_name = "CHECKPOINT")]
+    ids: Vec<String>,
+    /// What happened
+    #[arg(long, short, value_name = "TEXT")]
+    message: String,
+}
+
+impl Mend {
+    pub fn run(self, context: &Context) -> Result<()> {
+        context.reply(&context.workspace()?.mend(&self.ids, &self.message)?, report_checkpoint)
+    }
+}
+
+/// Git calls this, with the ancestor, our version and theirs.
+#[derive(Args)]
+pub struct MergeDriver {
+    base: PathBuf,
+    ours: PathBuf,
+    theirs: PathBuf,
+}
+
+impl MergeDriver {
+    pub fn run(self, context: &Context) -> Result<()> {
+        Workspace::merge_files(&self.base, &self.ours, &self.theirs)
+            .map(|is_clean| context.note_defects(!is_clean))
     }
 }

@@ -132,6 +132,10 @@ enum Command {
     Diff(history::Diff),
     /// Check that no checkpoint is changed, renamed or missing
     Verify(history::Verify),
+    /// Record that a checkpoint is lost for good; for people only
+    Mend(history::Mend),
+    #[command(hide = true)]
+    MergeDriver(history::MergeDriver),
     /// Give figures about the work
     Report,
     /// List everything that is wrong, with remedies
@@ -175,6 +179,8 @@ impl Command {
             Self::Next(command) => command.run(context),
             Self::Plan(command) => command.run(context),
             Self::Graph(command) => command.run(context),
+            Self::Mend(command) => command.run(context),
+            Self::MergeDriver(command) => command.run(context),
             Self::Report => report::run(context),
             Self::Schema(command) => command.run(context),
             Self::Show(command) => command.run(context),

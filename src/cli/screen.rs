@@ -152,7 +152,7 @@ impl Screen {
                 (&problem.message).into(),
                 dim(format!(" [{}]", problem.code)),
             ]);
-            self.line([dim(format!("  {}", problem.hint))]);
+            problem.hint.lines().for_each(|hint| self.line([dim(format!("  {hint}"))]));
         }
     }
 

@@ -5,11 +5,24 @@ use std::rc::Rc;
 
 use crate::Result;
 use crate::index::{Entry, Index, Mark};
-use crate::record::checkpoint::{hash_in_name, id_of_hash};
+use crate::record::checkpoint::{Loss, hash_in_name, id_of_hash};
 use crate::record::name::split_path;
 use crate::record::{Kind, Problem, Record};
 
-const RESTORE: &str = "Restore it from git or a backup: history is never edited.";
+const RESTORE: &str = "Restore it from git or a backup.";
+
+pub struct Defect {
+    pub problem: Problem,
+    /// What a person would accept, if the checkpoint can't be restored.
+    pub loss: Option<Loss>,
+}
+
+pub fn mend_advice(id: &str) -> String {
+    format!(
+        "If it is lost for good, record that: galpi mend {} -m REASON",
+        crate::record::name::shell_word(id)
+    )
+}
 
 pub struct Chain {
     /// Newest first, and never before a checkpoint that follows it.
@@ -77,9 +90,10 @@ impl Chain {
         Ok(Self::new(if is_sound { unfollowed } else { index.all(Kind::Checkpoint)? }).heads())
     }
 
-    /// Every checkpoint that is changed, renamed or missing. `tasks` are those whose `checkpoint`
+    /// Every checkpoint that is changed, renamed or missing, unless a later one accepts that.
+    /// `tasks` are those whose `checkpoint`
     /// key is checked, which is what shows that the newest one has gone.
-    pub fn problems<'a>(&self, tasks: impl IntoIterator<Item = &'a Record>) -> Vec<Problem> {
+    pub fn defects<'a>(&self, tasks: impl IntoIterator<Item = &'a Record>) -> Vec<Defect> {
         let hashes: foldhash::HashSet<&str> =
             self.checkpoints.iter().map(|entry| entry.checkpoint().hash.as_str()).collect();
         let ids: foldhash::HashSet<String> = self
@@ -104,21 +118,29 @@ impl Chain {
                 || closers.iter().any(|(_, id)| **id == id_of_hash(hash))
         };
 
-        let mut problems: Vec<Problem> =
+        let mut defects: Vec<Defect> =
             self.checkpoints.iter().filter_map(|entry| file_problem(entry, is_known)).collect();
         let mut reported = foldhash::HashSet::default();
         for (follower, hash) in parents().filter(|(_, hash)| !hashes.contains(hash.as_str())) {
             let id = id_of_hash(hash);
             if !damaged.contains(id.as_str()) && reported.insert(id.clone()) {
-                problems.push(missing(&id, &format!("{} follows it", follower.id())).at(&follower.path));
+                defects.push(Defect::missing(&id, &format!("{} follows it", follower.id()), &follower.path));
             }
         }
         for (task, id) in closers {
             if !ids.contains(id) && reported.insert(id.clone()) {
-                problems.push(missing(id, &format!("it closed {}", task.id())).at(&task.path));
+                defects.push(Defect::missing(id, &format!("it closed {}", task.id()), &task.path));
             }
         }
-        problems
+        let accepted: Vec<&Loss> =
+            self.intact().flat_map(|entry| &entry.checkpoint().content.losses).collect();
+        // Deleting what remained of a lost checkpoint loses nothing more.
+        defects.retain(|defect| {
+            !defect.loss.as_ref().is_some_and(|loss| {
+                accepted.iter().any(|known| known.id == loss.id && (loss.remains.is_none() || *known == loss))
+            })
+        });
+        defects
     }
 
     /// The defect, if the checkpoint with this id or hash is not among the intact ones.
@@ -130,12 +152,25 @@ impl Chain {
     }
 }
 
+impl Defect {
+    fn new(problem: Problem, id: &str, remains: Option<String>) -> Self {
+        Self {
+            problem: Problem { hint: format!("{} {}", problem.hint, mend_advice(id)), ..problem },
+            loss: Some(Loss { id: id.to_owned(), remains }),
+        }
+    }
+
+    fn missing(id: &str, how_known: &str, path: &str) -> Self {
+        Self::new(missing(id, how_known).at(path), id, None)
+    }
+}
+
 fn missing(id: &str, how_known: &str) -> Problem {
     Problem::new("CHECKPOINT_MISSING", 1, format!("checkpoint {id} is missing: {how_known}"), RESTORE)
 }
 
 /// `is_known` says whether another record vouches for a hash.
-fn file_problem(entry: &Entry, is_known: impl Fn(&str) -> bool) -> Option<Problem> {
+fn file_problem(entry: &Entry, is_known: impl Fn(&str) -> bool) -> Option<Defect> {
     let file = entry.checkpoint();
     let named = hash_in_name(&entry.path).is_some();
     let right_name = file.content.file_name(&file.hash);
@@ -159,5 +194,10 @@ fn file_problem(entry: &Entry, is_known: impl Fn(&str) -> bool) -> Option<Proble
     } else {
         entry.problems.first()?.clone()
     };
-    Some(problem.at(&entry.path))
+    let problem = problem.at(&entry.path);
+    Some(if problem.code == "CHECKPOINT_CHANGED" {
+        Defect::new(problem, entry.id(), Some(file.hash.clone()))
+    } else {
+        Defect { problem, loss: None }
+    })
 }

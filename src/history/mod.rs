@@ -7,5 +7,5 @@ pub mod gate;
 pub mod masking;
 pub mod runner;
 
-pub use chain::Chain;
+pub use chain::{Chain, Defect, mend_advice};
 pub use evidence::{Basis, Evidence, Judge, Level, Staleness};

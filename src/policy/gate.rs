@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Standing;
-use crate::index::Index;
+use crate::index::{Entry, Index};
 use crate::plan::{Agenda, Candidate};
 use crate::record::{Actor, Record};
 use crate::store::Layout;
@@ -43,9 +43,11 @@ pub fn next_task(
     index: &Index,
     agenda: &Agenda,
     caller: &Actor,
+    is_free: &dyn Fn(&Entry) -> bool,
 ) -> Result<Option<Candidate>> {
     agenda.next_for(index, caller, |task| {
         permit(layout, Some(caller).filter(|caller| caller.is_agent), task, Action::Start).is_ok()
+            && is_free(task)
     })
 }
 

@@ -35,6 +35,17 @@ pub struct Checkpoint {
     pub checks: Vec<CheckRun>,
     #[serde(default)]
     pub attestations: Vec<String>,
+    /// Earlier checkpoints that a person accepts as lost.
+    #[serde(default)]
+    pub losses: Vec<Loss>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Loss {
+    pub id: String,
+    /// For one that was changed, the hash that its file had then. A further change is a new defect.
+    #[serde(default)]
+    pub remains: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -125,6 +136,9 @@ impl Checkpoint {
             format!("---\n{front}---\n\n# {}\n", escaped(self.message.lines().next().unwrap_or_default()));
         for statement in &self.attestations {
             let _ = write!(text, "\nAttested, not checked: {}\n", escaped(statement));
+        }
+        for loss in &self.losses {
+            let _ = write!(text, "\nAccepted as lost: {}\n", escaped(&loss.id));
         }
         for (task, snapshot) in self.tasks.iter().zip(&attachments.snapshots) {
             let outcome = if task.outcome == Status::Done { "Done" } else { "In progress" };

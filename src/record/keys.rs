@@ -102,6 +102,12 @@ pub const KEYS: &[Key] = &[
     ),
     key("checks", Form::List, TASK, "Names from [checks] that must pass at the checkpoint."),
     key("start_commit", Form::Managed("`galpi task start`"), TASK, "The git commit at which work began."),
+    key(
+        "worktree",
+        Form::Managed("`galpi task start`"),
+        TASK,
+        "The linked git worktree in which it was taken.",
+    ),
     key("staged_by", Form::Managed("`galpi stage`"), TASK, "Who staged the task."),
     key(
         "staged_from",

@@ -9,6 +9,7 @@ pub mod fields;
 pub mod front_matter;
 pub mod keys;
 pub mod markdown;
+pub mod merge;
 pub mod message;
 pub mod name;
 mod note;

@@ -45,6 +45,25 @@ impl<'a> TaskBody<'a> {
         [(0, &self.text[..self.log.start]), (self.log.end, &self.text[self.log.end..])]
     }
 
+    /// The text above the log, the log with its heading, and the text below it.
+    pub fn sections(&self) -> [&'a str; 3] {
+        [&self.text[..self.log.start], &self.text[self.log.clone()], &self.text[self.log.end..]]
+    }
+
+    /// The entries of a log section, each as it is written.
+    pub fn written_entries(log: &str) -> Vec<&str> {
+        let starts = lines_with_offsets(log)
+            .skip(1)
+            .enumerate()
+            .filter(|(at, (_, line))| *at == 0 || item_text(line).is_some());
+        let starts: Vec<usize> = starts.map(|(_, (offset, _))| offset).chain([log.len()]).collect();
+        starts
+            .windows(2)
+            .map(|pair| log[pair[0]..pair[1]].trim_matches(['\n', '\r']))
+            .filter(|entry| !entry.trim().is_empty())
+            .collect()
+    }
+
     /// Everything but the log.
     pub fn description(&self) -> String {
         self.around_log().map(|(_, part)| part).concat()
@@ -110,7 +129,7 @@ impl<'a> TaskBody<'a> {
         let mut entries: Vec<LogEntry> = Vec::new();
         let mut after_blank = true;
         for line in self.text[self.log.clone()].lines().skip(1) {
-            let item = line.strip_prefix(['-', '*', '+']).and_then(|rest| rest.strip_prefix(is_space));
+            let item = item_text(line);
             let is_blank = line.trim().is_empty();
             let continues = item.is_none() && (is_blank || line.starts_with([' ', '\t']) || !after_blank);
             match entries.last_mut() {
@@ -201,6 +220,10 @@ impl<'a> TaskBody<'a> {
     }
 }
 
+fn item_text(line: &str) -> Option<&str> {
+    line.strip_prefix(['-', '*', '+'])?.strip_prefix(is_space)
+}
+
 /// Text that is pasted from a web page has no-break spaces.
 fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\u{a0}')
@@ -259,6 +282,11 @@ impl LogEntry {
             kind: marked.map(|(_, kind)| kind.to_owned()),
             text: text.to_owned(),
         }
+    }
+
+    /// The time of an entry as it is written, list mark and all.
+    pub fn time_of(written: &str) -> Option<String> {
+        Self::parse(0, item_text(written.lines().next()?)?).time
     }
 
     pub fn to_markdown(&self) -> String {

@@ -29,6 +29,8 @@ pub struct Sources<'a> {
     pub caller: &'a Actor,
     pub now: &'a ZonedDateTime,
     pub mailbox: &'a crate::inbox::Mailbox,
+    /// Whether no other worktree has taken a task.
+    pub is_free: &'a dyn Fn(&crate::index::Entry) -> bool,
     /// What needs attention beyond this workspace's own records.
     pub elsewhere: Vec<Attention>,
 }
@@ -144,7 +146,13 @@ impl Resume {
         let room = budget::Room::new(budget)?;
         sources.index.catch_up_on(&crate::record::Kind::ALL)?;
         let (outlook, agenda) = Outlook::load(sources.index, sources.layout, sources.now)?;
-        let upcoming = crate::policy::next_task(sources.layout, sources.index, &agenda, sources.caller)?;
+        let upcoming = crate::policy::next_task(
+            sources.layout,
+            sources.index,
+            &agenda,
+            sources.caller,
+            sources.is_free,
+        )?;
         let upcoming = upcoming.as_ref();
         let judge = Judge::new(sources.layout, sources.index);
         let in_hand = work::in_hand(sources, &outlook, room)?;

@@ -157,7 +157,11 @@ impl Outlook {
                 })
                 .collect(),
             unconfirmed,
-            broken_history: chain.problems(board.tasks.iter().map(|task| &task.record)).into_iter().collect(),
+            broken_history: chain
+                .defects(board.tasks.iter().map(|task| &task.record))
+                .into_iter()
+                .map(|defect| defect.problem)
+                .collect(),
             perishable,
             last_checkpoint: last.map(|last| last.path.clone()),
             tasks_added_since: board.tasks.iter().filter(is_new).count(),

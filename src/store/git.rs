@@ -1,8 +1,8 @@
-//! Asking git. Without git or a repository every answer is `None`. Nothing here changes git's state.
+//! Asking git. Without git or a repository every answer is `None`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{fs, io};
 
 use super::{Environment, Layout};
 use crate::record::Kind;
@@ -33,9 +33,45 @@ impl Repository {
     /// The counterpart of `folder` in the main worktree, if this is a linked one and there is a main one.
     pub fn in_main_worktree(&self, folder: &Path) -> Option<PathBuf> {
         self.worktree_name()?;
-        let common_dir =
-            super::platform::resolve(&self.common_dir).ok().filter(|dir| dir.ends_with(".git"))?;
-        Some(common_dir.parent()?.join(folder.strip_prefix(&self.top).ok()?))
+        self.other_worktrees(folder).into_iter().find(|(name, _)| name.is_none()).map(|(_, folder)| folder)
+    }
+
+    /// The counterpart of `folder` in each other worktree that still exists, with that one's name.
+    pub fn other_worktrees(&self, folder: &Path) -> Vec<(Option<String>, PathBuf)> {
+        let (Ok(entries), Ok(inner)) =
+            (fs::read_dir(self.common_dir.join("worktrees")), folder.strip_prefix(&self.top))
+        else {
+            return Vec::new();
+        };
+        let linked = entries.flatten().filter_map(|entry| {
+            Some((
+                entry.file_name().into_string().ok(),
+                entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()),
+            ))
+        });
+        let markers = std::iter::once((None, self.common_dir.clone())).chain(linked);
+        let tops = markers.filter_map(|(name, marker)| {
+            Some((
+                name,
+                super::platform::resolve(&marker)
+                    .ok()
+                    .filter(|marker| marker.ends_with(".git"))?
+                    .parent()?
+                    .to_owned(),
+            ))
+        });
+        let mut others: Vec<_> =
+            tops.filter(|(_, top)| *top != self.top).map(|(name, top)| (name, top.join(inner))).collect();
+        others.sort();
+        others
+    }
+
+    /// Waits for a lock that all worktrees share, if there are linked ones. It leaves no file.
+    pub fn lock_worktrees(&self) -> io::Result<Option<fs::File>> {
+        let lock = || {
+            super::platform::open_folder_lock(&self.common_dir).and_then(|file| file.lock().map(|()| file))
+        };
+        self.common_dir.join("worktrees").is_dir().then(lock).transpose()
     }
 
     /// Git's name for this checkout, if it is a linked worktree.
@@ -143,4 +179,92 @@ pub fn config_files(folder: &Path, environment: &Environment) -> Vec<PathBuf> {
         repository.as_ref().map(|repository| repository.git_dir.join("config.worktree")),
     ];
     files.into_iter().flatten().collect()
+}
+
+/// The files under `folders` that differ from the last commit or are new.
+pub fn uncommitted(root: &Path, folders: &[&str]) -> Option<Vec<String>> {
+    let prefix = Repository::find(root).and_then(|repository| {
+        Some(root.strip_prefix(repository.top).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    })?;
+    let inside = folders
+        .iter()
+        .filter(|folder| !crate::record::name::leaves_top(folder))
+        .map(|folder| if folder.is_empty() { "." } else { folder });
+    let arguments: Vec<&str> =
+        ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"]
+            .into_iter()
+            .chain(inside)
+            .collect();
+    let status = output(root, &arguments)?;
+    Some(
+        status
+            .split('\0')
+            .filter_map(|line| line.get(3..)?.strip_prefix(&prefix))
+            .map(|path| path.trim_start_matches('/').to_owned())
+            .collect(),
+    )
+}
+
+/// The commit that added a file.
+pub struct Origin {
+    pub commit: String,
+    pub path: String,
+    /// Whether that commit is part of what is checked out.
+    pub is_ancestor: bool,
+}
+
+/// Looks in the history of what is checked out, then in that of every other branch.
+pub fn origin_of(root: &Path, pattern: &str) -> Option<Origin> {
+    [("HEAD", true), ("--all", false)].into_iter().find_map(|(revisions, is_ancestor)| {
+        let found = in_repository(
+            root,
+            &[
+                "log",
+                revisions,
+                "-1",
+                "--full-history",
+                "--no-renames",
+                "--diff-filter=A",
+                "--format=%h",
+                "--name-only",
+                "--relative",
+                "-z",
+                "--",
+                pattern,
+            ],
+        )?;
+        let (commit, path) = found.split_once('\0')?;
+        Some(Origin {
+            commit: commit.to_owned(),
+            path: path.trim_matches(['\n', '\0']).to_owned(),
+            is_ancestor,
+        })
+    })
+}
+
+/// Git's own merge of the ancestor, ours and theirs, into ours. Says whether it is free of conflicts.
+pub fn merge_files([base, ours, theirs]: [&Path; 3]) -> io::Result<bool> {
+    let merged = Command::new("git")
+        .args(["merge-file", "-L", "ours", "-L", "base", "-L", "theirs", "--"])
+        .args([ours, base, theirs])
+        .output()?;
+    match merged.status.code() {
+        // It exits with the number of conflicts.
+        Some(conflicts @ 0..=127) => Ok(conflicts == 0),
+        _ => Err(io::Error::other(String::from_utf8_lossy(&merged.stderr).trim().to_owned())),
+    }
+}
+
+/// The same for texts. If git can't do it, the whole of both is one conflict.
+pub fn merge_text(texts: [&str; 3]) -> (String, bool) {
+    let by_git = || -> io::Result<(String, bool)> {
+        let folder = tempfile::tempdir()?;
+        let paths = ["base", "ours", "theirs"].map(|name| folder.path().join(name));
+        paths.iter().zip(texts).try_for_each(|(path, text)| fs::write(path, text))?;
+        let is_clean = merge_files(paths.each_ref().map(PathBuf::as_path))?;
+        Ok((fs::read_to_string(&paths[1])?, is_clean))
+    };
+    by_git().unwrap_or_else(|_| {
+        (format!("<<<<<<< ours\n{}\n=======\n{}\n>>>>>>> theirs\n", texts[1], texts[2]), false)
+    })
 }

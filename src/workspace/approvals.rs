@@ -45,11 +45,17 @@ pub struct Pending {
 pub struct Approvals {
     pub approvals: Vec<Pending>,
     pub total: usize,
+    pub elsewhere: Vec<super::Elsewhere>,
 }
 
 impl Workspace {
     /// The proposals that wait for a person, the oldest first.
     pub fn approvals(&self, page: Page) -> Result<Approvals> {
+        let here = self.pending_approvals(page)?;
+        Ok(Approvals { elsewhere: self.approvals_elsewhere(&self.siblings())?, ..here })
+    }
+
+    pub(super) fn pending_approvals(&self, page: Page) -> Result<Approvals> {
         let mut pending = Vec::new();
         for task in self.read().marked(Kind::Task, Mark::OpenWithMandate)? {
             let standing = Standing::of(&self.layout, &task)?;
@@ -69,7 +75,7 @@ impl Workspace {
         pending.sort_by_cached_key(|one| {
             one.proposal.time.as_ref().and_then(|time| time.parse::<jiff::Timestamp>().ok())
         });
-        Ok(Approvals { total: pending.len(), approvals: page.of(pending).collect() })
+        Ok(Approvals { total: pending.len(), approvals: page.of(pending).collect(), elsewhere: Vec::new() })
     }
 
     /// Replaces any earlier proposal, and with it any approval.

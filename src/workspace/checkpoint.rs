@@ -440,7 +440,6 @@ impl Attempt<'_> {
             self.candidates.iter().map(|candidate| candidate.entry.title.as_str()).collect();
         let by_titles =
             || format!("{}{}", if self.request.is_recheck() { "Recheck: " } else { "" }, some_of(&titles, 3));
-        let now = workspace.now().timestamp();
         let clean = |text: &String| self.masker.mask(with_lf(text).trim());
         let task = |Candidate { entry, files, .. }: &Candidate| TaskEntry {
             id: entry.id().to_owned(),
@@ -466,12 +465,13 @@ impl Attempt<'_> {
             format: FORMAT,
             message: self.request.message.as_ref().map_or_else(by_titles, clean),
             author: workspace.caller().to_string(),
-            time: jiff::Timestamp::from_second(now.as_second()).unwrap_or(now),
+            time: workspace.whole_second(),
             parents,
             git: self.git.clone(),
             tasks: self.candidates.iter().map(task).collect(),
             checks: runs().map(run).collect(),
             attestations: self.request.attest.iter().map(clean).collect(),
+            losses: Vec::new(),
         }
     }
 

@@ -82,7 +82,7 @@ impl Workspace {
         let notes = index.all(Kind::Note)?;
         let mut problems = index.problems(&[Kind::Task, Kind::Note, Kind::Message])?;
         problems.extend(index.folder_problems(&[Kind::Checkpoint])?);
-        problems.extend(chain.problems(board.tasks.iter().map(|task| &task.record)));
+        problems.extend(self.explain(chain.defects(board.tasks.iter().map(|task| &task.record))));
         problems.extend(board.problems().into_iter().map(|problem| {
             let key = if problem.code == "UNKNOWN_PARENT" { "parent" } else { "depends_on" };
             self.at_key(problem, key)

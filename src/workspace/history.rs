@@ -54,6 +54,8 @@ pub struct CheckpointSummary {
     pub tasks_total: usize,
     pub checks: Vec<RecordedCheck>,
     pub attestations: Vec<String>,
+    /// The checkpoints whose loss this one accepts.
+    pub losses: Vec<String>,
 }
 
 impl CheckpointSummary {
@@ -101,6 +103,7 @@ impl CheckpointSummary {
                 })
                 .collect(),
             attestations: content.attestations.clone(),
+            losses: content.losses.iter().map(|loss| loss.id.clone()).collect(),
         })
     }
 }
@@ -190,14 +193,18 @@ impl Workspace {
         })
     }
 
-    /// Rereads every checkpoint, whatever the index says of it. Each of `expected` must be there.
-    pub fn verify(&self, expected: &[String]) -> Result<Findings> {
+    /// Rereads every checkpoint, whatever the index says of it. Each of `expected` must be there,
+    /// and so must every one that the git commit `against` has.
+    pub fn verify(&self, expected: &[String], against: Option<&str>) -> Result<Findings> {
         if let Some(bad) = expected.iter().find(|id| !is_hash(id)) {
             return Err(Error::invalid(format!("`{bad}` isn't a checkpoint's id"))
                 .hint("Give the whole id, like C-3f9a2b7c1d4e, or the full hash."));
         }
         let (chain, tasks) = (self.reread_chain()?, self.index.all(Kind::Task)?);
-        let mut problems = chain.problems(tasks.iter().map(|task| &task.record));
+        let mut problems = self.explain(chain.defects(tasks.iter().map(|task| &task.record)));
+        problems.extend(
+            against.map(|reference| self.lost_since(reference, &chain)).transpose()?.into_iter().flatten(),
+        );
         problems.extend(
             expected
                 .iter()

@@ -18,7 +18,6 @@ use crate::record::time::rfc3339;
 use crate::record::yaml::Node;
 use crate::record::{Document, Kind, Ref};
 use crate::store::SETTINGS_FILE;
-use crate::store::git::Repository;
 use crate::watch::Doorbell;
 use crate::{Error, Result};
 
@@ -75,8 +74,8 @@ impl Workspace {
     /// main one, so that mail reaches across worktrees.
     pub(super) fn post_office(&self) -> Result<&Workspace> {
         if self.post_office.get().is_none() {
-            let main = Repository::find(&self.layout.root)
-                .and_then(|repository| repository.in_main_worktree(&self.layout.root));
+            let main =
+                self.repository().and_then(|repository| repository.in_main_worktree(&self.layout.root));
             let open = |folder| {
                 Workspace::open(Options { folder, ..self.options.clone() })
                     .map(|main| Box::new(Workspace { agent: self.agent.clone(), ..main }))

@@ -21,8 +21,10 @@ mod session;
 mod show;
 mod staging;
 mod tasks;
+mod teamwork;
 mod trusting;
 mod watching;
+mod worktrees;
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -49,8 +51,10 @@ pub use session::Changed;
 pub use show::{Part, Shown, ShownNote, ShownTask};
 pub use staging::{StageRequest, Staging};
 pub use tasks::{NewTask, Transition};
+pub use teamwork::GitSetup;
 pub use trusting::Trusted;
 pub use watching::{HostedWatcher, WatchReport};
+pub use worktrees::Elsewhere;
 
 use crate::index::{Entry, Index};
 use crate::record::name::join_path;
@@ -133,6 +137,7 @@ pub struct Workspace {
     options: Options,
     agent: Option<Actor>,
     person: OnceCell<Actor>,
+    repository: OnceCell<Option<crate::store::git::Repository>>,
     post_office: OnceCell<Option<Box<Workspace>>>,
 }
 
@@ -147,6 +152,7 @@ impl Workspace {
             index,
             options,
             person: OnceCell::new(),
+            repository: OnceCell::new(),
             post_office: OnceCell::new(),
         })
     }
@@ -157,6 +163,12 @@ impl Workspace {
 
     pub fn now(&self) -> ZonedDateTime {
         self.options.now().expect("GALPI_NOW was checked when the workspace was opened")
+    }
+
+    /// Now, as a checkpoint records it.
+    fn whole_second(&self) -> Timestamp {
+        let now = self.now().timestamp();
+        Timestamp::from_second(now.as_second()).unwrap_or(now)
     }
 
     /// The index, at the start of an operation that only reads.
@@ -213,6 +225,19 @@ impl Workspace {
                 )
             }));
         }
+        let siblings = self.siblings();
+        for Elsewhere { tasks, command, .. } in self.approvals_elsewhere(&siblings)? {
+            let message = format!(
+                "In another worktree, {} for a person: {command}",
+                if tasks.len() == 1 {
+                    format!("{} waits", tasks[0])
+                } else {
+                    format!("{} proposals wait", tasks.len())
+                }
+            );
+            elsewhere.push(Attention::about("APPROVAL_ELSEWHERE", &tasks[0].id, message));
+        }
+        let is_free = |task: &Entry| matches!(self.claim_on(&siblings, task), Ok(None));
         Resume::gather(
             &Sources {
                 layout: &self.layout,
@@ -220,6 +245,7 @@ impl Workspace {
                 caller: self.caller(),
                 now: &self.now(),
                 mailbox: &mailbox,
+                is_free: &is_free,
                 elsewhere,
             },
             budget,

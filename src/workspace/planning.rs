@@ -84,8 +84,10 @@ impl Workspace {
         self.read();
         let session = start.then(|| self.write()).transpose()?;
         let agenda = self.agenda()?;
-        let problems = agenda.problems.clone();
-        let Some(candidate) = crate::policy::next_task(&self.layout, &self.index, &agenda, self.caller())?
+        let (problems, siblings) = (agenda.problems.clone(), self.siblings());
+        let is_free = |task: &crate::index::Entry| matches!(self.claim_on(&siblings, task), Ok(None));
+        let Some(candidate) =
+            crate::policy::next_task(&self.layout, &self.index, &agenda, self.caller(), &is_free)?
         else {
             let reason = match (agenda.open, agenda.ready.len()) {
                 (0, _) => "no task is open",

@@ -147,6 +147,8 @@ pub(super) struct Blank {
 pub(super) struct Session<'a> {
     workspace: &'a Workspace,
     pub writer: Writer<'a>,
+    /// Shared by all worktrees, so that two of them can't take one task at the same moment.
+    _repository_lock: Option<std::fs::File>,
 }
 
 impl Deref for Session<'_> {
@@ -160,9 +162,11 @@ impl Deref for Session<'_> {
 impl Workspace {
     /// Takes the lock, and finishes what a checkpoint that was interrupted left undone.
     pub(super) fn write(&self) -> Result<Session<'_>> {
+        let shared = self.repository().map(|repository| repository.lock_worktrees()).transpose();
+        let shared = shared.map_err(|cause| Error::io("lock the repository's worktrees", &cause))?.flatten();
         let writer = Writer::lock(&self.layout, self.index.cache_folder(), self.options.step_hook.clone())?;
         self.index.expire();
-        let session = Session { workspace: self, writer };
+        let session = Session { workspace: self, writer, _repository_lock: shared };
         session.settle()?;
         Ok(session)
     }

@@ -55,6 +55,9 @@ pub struct Staging {
     pub total: usize,
     /// The tasks that this operation staged or unstaged.
     pub changed: Vec<Ref>,
+    /// For `status`: the first records that git hasn't committed.
+    pub uncommitted: Vec<String>,
+    pub uncommitted_total: usize,
     pub remarks: Vec<String>,
 }
 
@@ -65,7 +68,12 @@ pub(super) fn new_token() -> String {
 impl Workspace {
     pub fn status(&self) -> Result<Staging> {
         self.read();
-        self.staging(&[])
+        let uncommitted = self.uncommitted_records();
+        Ok(Staging {
+            uncommitted_total: uncommitted.len(),
+            uncommitted: uncommitted.into_iter().take(MAX_LISTED).collect(),
+            ..self.staging(&[])?
+        })
     }
 
     pub fn stage(&self, names: &[String], request: &StageRequest) -> Result<Staging> {
@@ -144,6 +152,8 @@ impl Workspace {
             staged: tasks.iter().take(MAX_LISTED.max(changed.len())).map(describe).collect(),
             total: tasks.len(),
             changed: changed.iter().map(|task| task.to_ref()).collect(),
+            uncommitted: Vec::new(),
+            uncommitted_total: 0,
             remarks: Vec::new(),
         })
     }
@@ -221,6 +231,7 @@ impl Session<'_> {
             _ => return Err(wrong_status(&before, "staged")),
         }
         draft.set_status(Status::Staged)?;
+        self.note_worktree(draft)?;
         draft.set("staged_by", self.caller().to_string())?;
         draft.set("stage_token", new_token())
     }

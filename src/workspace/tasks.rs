@@ -286,6 +286,15 @@ impl Session<'_> {
         if let Transition::Start { .. } = transition {
             permit(&self.layout, self.agent(), &draft.after(), Action::Start)?;
         }
+        if *transition == (Transition::Start { take: false })
+            && before.status == Status::Todo
+            && let Some(claim) = self.claim_on(&self.siblings(), &draft.before)?
+        {
+            return Err(Error::refused("HELD", format!("{} {claim}", draft.before.id())).hint(format!(
+                "To work on it here all the same: galpi task start {} --take",
+                draft.before.shell_id()
+            )));
+        }
         if before.status == Status::Staged {
             self.require_staged(&draft.before)?;
         }
@@ -307,10 +316,11 @@ impl Session<'_> {
                 holder.map_or(Ok(()), |holder| {
                     self.log(draft, Some("took"), &format!("Taken over from {holder}."))
                 })?;
+                self.note_worktree(draft)?;
                 let commit = before.start_commit.is_none().then(|| git::head(&self.layout.root)).flatten();
                 commit.map_or(Ok(()), |commit| draft.set("start_commit", commit))
             }
-            Transition::Release => draft.remove(&["assignee"]),
+            Transition::Release => draft.remove(&["assignee", "worktree"]),
             Transition::Reopen => {
                 let was_rejected =
                     before.mandate().approval.as_ref().is_some_and(|approval| {
@@ -318,7 +328,14 @@ impl Session<'_> {
                     });
                 draft.remove(if was_rejected { &["approval"] } else { &[] })?;
                 // What was said of the work as it was closed isn't true of the work to come.
-                draft.remove(&["assignee", "start_commit", "provenance", "impact", "impact_reason"])
+                draft.remove(&[
+                    "assignee",
+                    "worktree",
+                    "start_commit",
+                    "provenance",
+                    "impact",
+                    "impact_reason",
+                ])
             }
             Transition::Block { reason } => required_text(reason, "the reason")
                 .and_then(|()| draft.set("blocked_reason", one_line(reason))),
@@ -326,6 +343,14 @@ impl Session<'_> {
                 required_text(reason, "the reason").and_then(|()| self.log(draft, Some("dropped"), reason))
             }
             Transition::Drop { reason: None } | Transition::Unblock => Ok(()),
+        }
+    }
+
+    /// Marks a task as taken in this worktree, which is how the others tell a claim from a copy.
+    pub fn note_worktree(&self, draft: &mut Draft) -> Result<()> {
+        match self.repository().and_then(git::Repository::worktree_name) {
+            Some(name) => draft.set("worktree", name),
+            None => draft.remove(&["worktree"]),
         }
     }
 

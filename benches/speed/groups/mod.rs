@@ -1,10 +1,12 @@
 //! The groups of measurements. A new one is a module and a line in `ALL`.
 
+mod inbox;
 mod index;
 mod plan;
 mod resume;
 mod scale;
 mod search;
+mod servers;
 mod tasks;
 mod untuned;
 
@@ -14,12 +16,14 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 7] = [
+pub const ALL: [(&str, Group); 9] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
     ("plan", plan::run),
     ("resume", resume::run),
+    ("inbox", inbox::run),
+    ("mcp", servers::run),
     ("scale", scale::run),
     ("untuned", untuned::run),
 ];
