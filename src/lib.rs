@@ -1,6 +1,7 @@
 //! galpi: a working memory for people and AI agents.
 
 pub mod cli;
+pub mod clients;
 mod error;
 pub mod history;
 pub mod inbox;

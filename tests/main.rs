@@ -3,6 +3,7 @@
 mod support;
 
 mod checks;
+mod clients;
 mod docs;
 mod editing;
 mod example;

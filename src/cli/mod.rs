@@ -2,6 +2,7 @@
 
 mod approvals;
 mod bar;
+mod clients;
 mod context;
 mod history;
 mod messages;
@@ -153,6 +154,10 @@ enum Command {
     Watch,
     /// Allow this workspace's checks over MCP, and its links to outside places
     Trust(setup::Trust),
+    /// Connect an agent client to this project
+    Setup(clients::Setup),
+    /// Answer an agent client's hook
+    Hook(clients::Hook),
     /// Print a JSON Schema for plans or for front matter
     Schema(plan::Schema),
     /// Print a shell's completion script
@@ -215,6 +220,8 @@ impl Command {
             }
             Self::Watch => watch::run(context),
             Self::Trust(command) => command.run(context),
+            Self::Setup(command) => command.run(context),
+            Self::Hook(command) => command.run(context),
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
         }

@@ -111,7 +111,11 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self, context: &Context) -> Result<()> {
-        let findings = context.workspace()?.doctor()?.paged(self.paging.page());
+        let workspace = context.workspace()?;
+        let mut findings = workspace.doctor()?;
+        findings.problems.extend(crate::clients::problems(workspace, &context.options.environment));
+        findings.total = findings.problems.len();
+        let findings = findings.paged(self.paging.page());
         context.note_defects(findings.total > 0);
         context.reply(&findings, |screen, findings| {
             screen.problems(&findings.problems);

@@ -1,0 +1,11 @@
+//! Agent clients: the hooks that they run, and the project files that connect them to galpi.
+
+mod client;
+pub mod hook;
+mod instructions;
+mod json_text;
+mod settings;
+mod setup;
+
+pub use client::{Client, Event};
+pub use setup::{SetUp, SetupRequest, problems, set_up};

@@ -1,0 +1,181 @@
+//! Connecting a client to a project, disconnecting it, and checking the connection.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::instructions::{self, AGENTS_FILE, IMPORT, SECTION, SKILL};
+use super::{Client, settings};
+use crate::record::Problem;
+use crate::store::Environment;
+use crate::workspace::{FileChange, ProjectFiles};
+use crate::{Error, Result, Workspace};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SetupRequest {
+    pub remove: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SetUp {
+    pub client: Client,
+    pub dry_run: bool,
+    pub changes: Vec<FileChange>,
+    pub remarks: Vec<String>,
+}
+
+/// One thing that setup puts in one file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Server,
+    Hooks,
+    Skill,
+    Section,
+    Import,
+}
+
+fn parts(client: Client) -> impl Iterator<Item = (Part, &'static str)> {
+    let import = client.importing_file().map(|path| (Part::Import, path));
+    settings_parts(client)
+        .into_iter()
+        .chain([(Part::Skill, client.skill_file()), (Part::Section, AGENTS_FILE)])
+        .chain(import)
+}
+
+fn settings_parts(client: Client) -> [(Part, &'static str); 2] {
+    [(Part::Server, client.server_file()), (Part::Hooks, client.hooks_file())]
+}
+
+/// Every file is worked out before any is written, so one that can't be read stops them all.
+pub fn set_up(workspace: &Workspace, client: Client, request: SetupRequest) -> Result<SetUp> {
+    let mut files = workspace.project_files();
+    let planned = if request.remove {
+        remove(workspace, &mut files, client)
+    } else {
+        add(workspace, &mut files, client)
+    };
+    let mut remarks = planned.map_err(|error| {
+        let hint = format!("No file was changed. {}", error.hint);
+        error.hint(hint)
+    })?;
+    let changes = files.changes();
+    if !request.dry_run {
+        files.save()?;
+    }
+    if !request.dry_run && !request.remove && !changes.is_empty() {
+        remarks.push(client.consent().to_owned());
+        let has_checks = !workspace.layout().settings.checks.is_empty();
+        remarks.extend(has_checks.then(|| "Checks run over MCP once a person has run `galpi trust`.".into()));
+    }
+    Ok(SetUp { client, dry_run: request.dry_run, changes, remarks })
+}
+
+/// Time for every check in turn, with room for a few more before setup has to be run again.
+fn tool_timeout(workspace: &Workspace) -> Duration {
+    // A longer wait overflows a JavaScript timer.
+    const MOST_HOURS: u64 = 24 * 24;
+    let checks = workspace.layout().settings.checks.values();
+    let all = checks.fold(Duration::ZERO, |sum, check| sum.saturating_add(check.timeout));
+    Duration::from_secs((all.as_secs() / 3600 + 1).clamp(2, MOST_HOURS) * 3600)
+}
+
+/// Gives remarks on what it left as it was.
+fn add(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -> Result<Vec<String>> {
+    let mut remarks = Vec::new();
+    for (part, path) in parts(client) {
+        let is_agents_file = files.are_one(path, AGENTS_FILE);
+        files.edit(path, |text| match part {
+            Part::Server => {
+                remarks.extend(settings::has_other_server(client, text)?.then(|| {
+                    format!(
+                        "{path} has a galpi server of its own, which was kept. Give it `--client {}`, so that the agent has one name everywhere.",
+                        client.name()
+                    )
+                }));
+                settings::with_server(client, tool_timeout(workspace), text)
+            }
+            Part::Hooks => settings::with_hooks(client, text),
+            Part::Skill if instructions::is_other_skill(text) => {
+                remarks.push(format!("{path} is your own, and was kept."));
+                Ok(text.to_owned())
+            }
+            Part::Skill => Ok(SKILL.to_owned()),
+            Part::Section => instructions::with_block(text, SECTION),
+            Part::Import if is_agents_file || instructions::has_import(text) => Ok(text.to_owned()),
+            Part::Import => instructions::with_block(text, IMPORT),
+        })?;
+    }
+    Ok(remarks)
+}
+
+fn without(part: Part, client: Client, text: &str) -> Result<String, Problem> {
+    match part {
+        Part::Server => settings::without_server(client, text),
+        Part::Hooks => settings::without_hooks(client, text),
+        Part::Skill if instructions::is_other_skill(text) => Ok(text.to_owned()),
+        Part::Skill => Ok(String::new()),
+        Part::Section | Part::Import => instructions::without_block(text),
+    }
+}
+
+fn remove(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -> Result<Vec<String>> {
+    let others: Vec<Client> = installed(workspace).filter(|other| *other != client).collect();
+    let mut remarks = Vec::new();
+    for (part, path) in parts(client) {
+        let user = others.iter().find(|other| parts(**other).any(|(_, theirs)| files.are_one(path, theirs)));
+        match user.filter(|_| !matches!(part, Part::Server | Part::Hooks)) {
+            Some(other) => remarks.push(format!("{path} was kept, since {} uses it.", other.name())),
+            None => files.edit(path, |text| without(part, client, text))?,
+        }
+    }
+    Ok(remarks)
+}
+
+/// The clients whose settings hold galpi's server or one of its hooks.
+fn installed(workspace: &Workspace) -> impl Iterator<Item = Client> {
+    Client::ALL.into_iter().filter(|client| {
+        settings_parts(*client).into_iter().any(|(part, path)| {
+            workspace.project_files().read(path).is_ok_and(|text| {
+                without(part, *client, &text).map_or_else(|_| text.contains("galpi"), |rest| rest != text)
+            })
+        })
+    })
+}
+
+/// What is wrong with the clients that are set up. A client that isn't is no problem.
+pub fn problems(workspace: &Workspace, environment: &Environment) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for client in installed(workspace) {
+        let (name, mut files) = (client.name(), workspace.project_files());
+        match add(workspace, &mut files, client) {
+            Err(error) => problems.push(as_problem(&error, client)),
+            Ok(_) => problems.extend(files.changes().iter().map(|change| {
+                let message = format!("what {name} needs here is missing or out of date");
+                let hint = format!("Run `galpi setup {name}`; with --dry-run it shows the difference.");
+                Problem::new("CLIENT_OUT_OF_DATE", 1, message, hint).at(&change.path)
+            })),
+        }
+        if !is_on_path(environment) {
+            let message = format!("{name} is set up to run `galpi`, which isn't on PATH");
+            let hint = "Add the folder that holds galpi to PATH.";
+            problems.push(Problem::new("NOT_ON_PATH", 1, message, hint).at(client.server_file()));
+        }
+    }
+    problems
+}
+
+fn as_problem(error: &Error, client: Client) -> Problem {
+    let path = error.details.get("path").and_then(|path| path.as_str()).unwrap_or(client.server_file());
+    let line = error.details.get("line").and_then(|line| line.as_u64()).unwrap_or(1);
+    let message = error.message.trim_start_matches(&format!("{path}:{line}: "));
+    Problem::new(error.code, line as usize, message, &error.hint).at(path)
+}
+
+fn is_on_path(environment: &Environment) -> bool {
+    let program = Path::new("galpi").with_extension(std::env::consts::EXE_EXTENSION);
+    std::env::split_paths(environment.get("PATH").unwrap_or_default())
+        .any(|folder| folder.join(&program).is_file())
+}
