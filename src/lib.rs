@@ -4,6 +4,7 @@ pub mod cli;
 pub mod clients;
 mod error;
 pub mod history;
+pub mod import;
 pub mod inbox;
 pub mod index;
 pub mod mcp;

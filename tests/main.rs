@@ -10,6 +10,7 @@ mod example;
 #[cfg(target_os = "linux")]
 mod freshness;
 mod gate;
+mod import;
 mod init;
 mod interruptions;
 mod links;

@@ -15,6 +15,7 @@ mod search;
 mod setup;
 mod show;
 mod tasks;
+mod transfer;
 mod watch;
 
 use std::ffi::OsString;
@@ -139,6 +140,10 @@ enum Command {
     MergeDriver(history::MergeDriver),
     /// Give figures about the work
     Report,
+    /// Bring in the tasks of beads, Backlog.md, Task Master or Taskwarrior; for people only
+    Import(transfer::Import),
+    /// Print every record as JSON Lines
+    Export,
     /// List everything that is wrong, with remedies
     Doctor(setup::Doctor),
     /// Bring the index up to date; every command does this for what it needs
@@ -213,6 +218,8 @@ impl Command {
             Self::History(command) => command.run(context),
             Self::Diff(command) => command.run(context),
             Self::Verify(command) => command.run(context),
+            Self::Import(command) => command.run(context),
+            Self::Export => transfer::export(context),
             Self::Doctor(command) => command.run(context),
             Self::Sync(command) => command.run(context),
             Self::Mcp { client } => {

@@ -3,6 +3,7 @@
 //! A draft is written and synced, moved into place in one step, and then its folder is synced.
 //! A crash at any point leaves the whole old file or the whole new one.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -49,15 +50,37 @@ impl<'a> Writer<'a> {
 
     /// Makes a new file. `false` means that one exists, and it is left alone.
     pub fn create(&self, path: &str, bytes: &[u8]) -> Result<bool> {
-        check_size(path, bytes)?;
-        let target = self.layout.confine(path)?;
-        let created = self.create_folder(parent(&target)).and_then(|()| {
-            self.with_draft(&target, bytes, None, |draft| match platform::rename_new(draft, &target) {
+        Ok(self.create_all([(path, bytes)])?.is_empty())
+    }
+
+    /// Makes new files, syncing each, and then each of their folders once. Gives the paths at
+    /// which a file exists, and is left alone.
+    pub fn create_all<'p>(
+        &self,
+        files: impl IntoIterator<Item = (&'p str, impl AsRef<[u8]>)>,
+    ) -> Result<Vec<&'p str>> {
+        let failed = |path: &str, cause: io::Error| Error::io(format_args!("write {path}"), &cause);
+        let (mut folders, mut taken) = (BTreeMap::new(), Vec::new());
+        for (path, bytes) in files {
+            check_size(path, bytes.as_ref())?;
+            let target = self.layout.confine(path)?;
+            let publish = |draft: &Path| match platform::rename_new(draft, &target) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-                result => result.and_then(|()| self.sync_folder(parent(&target))).map(|()| true),
-            })
-        });
-        created.map_err(|cause| Error::io(format_args!("write {path}"), &cause))
+                result => result.map(|()| true),
+            };
+            let created = self
+                .create_folder(parent(&target))
+                .and_then(|()| self.with_draft(&target, bytes.as_ref(), None, publish));
+            if created.map_err(|cause| failed(path, cause))? {
+                folders.insert(parent(&target).to_owned(), path);
+            } else {
+                taken.push(path);
+            }
+        }
+        for (folder, path) in folders {
+            self.sync_folder(&folder).map_err(|cause| failed(path, cause))?;
+        }
+        Ok(taken)
     }
 
     /// Replaces a file that holds `old`. `false` means that it held something else, because an

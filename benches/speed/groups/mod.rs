@@ -1,5 +1,6 @@
 //! The groups of measurements. A new one is a module and a line in `ALL`.
 
+mod import;
 mod inbox;
 mod index;
 mod plan;
@@ -16,7 +17,7 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 9] = [
+pub const ALL: [(&str, Group); 10] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
@@ -24,6 +25,7 @@ pub const ALL: [(&str, Group); 9] = [
     ("resume", resume::run),
     ("inbox", inbox::run),
     ("mcp", servers::run),
+    ("import", import::run),
     ("scale", scale::run),
     ("untuned", untuned::run),
 ];

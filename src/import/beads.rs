@@ -1,0 +1,88 @@
+//! beads: one issue or memory to a row.
+
+use serde_json::Value;
+
+use super::Tracker;
+use super::item::{Bond, Comment, Item};
+use super::row::{Row, parse_time};
+use crate::record::time::parse_minutes;
+
+pub fn recognises(value: &Value) -> bool {
+    // Other trackers' issues have an id and a title too, but call their text the body.
+    value["_type"] == "memory"
+        || (value["id"].is_string() && value["title"].is_string() && value.get("body").is_none())
+}
+
+pub fn read(tracker: &mut Tracker, place: &str, mut row: Row) {
+    let row_type = row.word("_type");
+    if row_type.as_deref() == Some("memory") {
+        return tracker.items.push(memory(place, row));
+    }
+    let item = Item::new(row.word("id"), place);
+    if let Some(other) = row_type.filter(|name| name != "issue") {
+        tracker.skip("NOT_A_TASK", item.name, format!("its type is `{other}`, not issue or memory"));
+    } else if row.peek("status") == Some("tombstone") {
+        tracker.skip("DELETED", item.name, "it was deleted in beads");
+    } else if item.key.is_empty() && row.get("title").is_none() {
+        tracker.skip("NOT_A_TASK", item.name, "it has neither an id nor a title");
+    } else {
+        tracker.items.push(issue(item, row));
+    }
+}
+
+fn memory(place: &str, mut row: Row) -> Item {
+    let mut item = Item { note_kind: Some("memory"), ..Item::new(row.word("key"), place) };
+    item.title = item.key.clone();
+    item.add_section(None, row.prose("value"));
+    // A memory has no date, and two projects may well use one key.
+    item.birthmark = Some(item.body.clone());
+    item.with_rest(row)
+}
+
+fn issue(mut item: Item, mut row: Row) -> Item {
+    item.title = row.word("title").unwrap_or_default();
+    item.add_section(None, row.prose("description"));
+    item.add_section(Some("Design"), row.prose("design"));
+    item.add_criteria(row.prose("acceptance_criteria"));
+    item.add_section(Some("Notes"), row.prose("notes"));
+    item.read_status(&mut row);
+    item.read_priority(&mut row);
+    item.waits_until = row.peek("defer_until").and_then(parse_time);
+    item.estimate_minutes =
+        row.parsed("estimated_minutes", |text| parse_minutes(text).ok()).filter(|minutes| *minutes > 0);
+    item.deadline = row.time("due_at");
+    item.created = row.time("created_at");
+    item.birthmark = item.created.map(|created| created.to_string());
+    item.author = row.word("created_by");
+    item.assignee = row.word("assignee");
+    item.tags = row.list("labels");
+    item.tags.extend(row.word("issue_type").filter(|name| name != "task"));
+
+    let dependencies = row.each("dependencies", |edge| {
+        let word = edge.text_at("type").unwrap_or("blocks").trim().to_lowercase();
+        let bond = match word.replace(['_', ' '], "-").as_str() {
+            "parent-child" => Bond::Parent,
+            "blocks" | "conditional-blocks" | "waits-for" => Bond::Dependency,
+            other => Bond::Other(other.replace('-', " ")),
+        };
+        Some((bond, edge.text_at("depends_on_id")?.trim().to_owned()))
+    });
+    dependencies.into_iter().for_each(|(bond, id)| item.refer(bond, &id, &id));
+    item.comments = row.each("comments", |comment| {
+        Some(Comment {
+            time: comment.text_at("created_at").and_then(parse_time),
+            author: comment.text_at("author").map(str::to_owned),
+            kind: None,
+            text: comment.text_at("text")?.to_owned(),
+        })
+    });
+    // beads doesn't say who closed an issue.
+    let (time, author) = (row.peek("closed_at").and_then(parse_time), Some("unknown".to_owned()));
+    item.comments.extend(row.prose("close_reason").map(|text| Comment {
+        time,
+        author,
+        kind: Some("closed"),
+        text,
+    }));
+    item.with_rest(row)
+}

@@ -1,0 +1,258 @@
+//! From items to the documents that the workspace doesn't have yet.
+
+use foldhash::HashSet;
+use jiff::tz::TimeZone;
+
+use super::item::{Bond, Comment, Item};
+use super::references::{self, Resolved};
+use super::{ALREADY_IMPORTED, Finding, Format, Tracker};
+use crate::plan::Board;
+use crate::record::actor::bare_name;
+use crate::record::markdown::{self, escaped, fenced, merge_conflict, ready_for_block};
+use crate::record::task_body::{LogEntry, TaskBody};
+use crate::record::text::{clip, one_line};
+use crate::record::yaml::Node;
+use crate::record::{Actor, Document, Kind, Problem, Status, When};
+use crate::store::MAX_FILE_BYTES;
+use crate::{Progress, Result};
+
+/// A longer title is cut, and opens the body in full.
+const MAX_TITLE_BYTES: usize = 500;
+
+/// A record that is ready to be written. If it is done, it still lacks its checkpoint.
+pub struct Arrival {
+    pub kind: Kind,
+    pub id: String,
+    pub title: String,
+    pub is_done: bool,
+    pub document: Document,
+}
+
+pub struct Conversion {
+    pub arrivals: Vec<Arrival>,
+    pub skipped: Vec<Finding>,
+    pub problems: Vec<Finding>,
+}
+
+/// `importer` and `now` sign the comments that lack a name or a date. `is_here` says whether the
+/// workspace has a record of that kind with that id.
+pub fn convert(
+    tracker: &Tracker,
+    board: &Board,
+    importer: &Actor,
+    now: When,
+    is_here: impl Fn(Kind, &str) -> Result<bool>,
+    progress: &dyn Progress,
+) -> Result<Conversion> {
+    let items = &tracker.items;
+    let (ids, holders) = (references::ids(tracker.format, items), references::holders(items));
+    let resolved = references::resolve(items, &ids, &holders, board);
+    let mut conversion =
+        Conversion { arrivals: Vec::new(), skipped: tracker.skipped.clone(), problems: Vec::new() };
+    for ((item, id), references) in items.iter().zip(&ids).zip(&resolved) {
+        progress.advance();
+        let finding =
+            |code, reason| Finding { code, source: item.name.clone(), id: Some(id.clone()), reason };
+        if is_here(item.kind(), id)? {
+            conversion.skipped.push(finding(ALREADY_IMPORTED, "an earlier import brought it".to_owned()));
+            continue;
+        }
+        let mut problems = item.problems.clone();
+        if let Some(all) =
+            holders.get(item.key.as_str()).filter(|all| all.len() > 1 && item.kind() == Kind::Task)
+        {
+            problems.push(("DUPLICATE_ID", format!("{} rows have this id, and each is a task", all.len())));
+        }
+        let composer = Composer { format: tracker.format, item, id, ids: &ids, references, importer, now };
+        match composer.arrival(&mut problems) {
+            Ok(arrival) => {
+                conversion.arrivals.push(arrival);
+                conversion.problems.extend(problems.into_iter().map(|(code, reason)| finding(code, reason)));
+            }
+            Err(reason) => conversion.skipped.push(Finding { id: None, ..finding("UNSTORABLE", reason) }),
+        }
+    }
+    Ok(conversion)
+}
+
+type Problems = Vec<(&'static str, String)>;
+
+struct Composer<'a> {
+    format: Format,
+    item: &'a Item,
+    id: &'a str,
+    ids: &'a [String],
+    references: &'a [Resolved<'a>],
+    importer: &'a Actor,
+    now: When,
+}
+
+impl Composer<'_> {
+    fn arrival(&self, problems: &mut Problems) -> Result<Arrival, String> {
+        let item = self.item;
+        let whole_title =
+            one_line(&without_nul(if item.title.is_empty() { &item.name } else { &item.title }));
+        let title = clip(&whole_title, MAX_TITLE_BYTES).into_owned();
+        let opening = if title == whole_title { String::new() } else { escaped(&whole_title) + "\n\n" };
+        let description = self.with_references(opening + &item.body, problems);
+        let log = self.log();
+        let compose =
+            |rest: &[(String, Node)], description: &str, problems: &mut Problems| -> Result<_, Problem> {
+                let body = storable(&self.with_log(description, &log), problems);
+                Document::compose(&self.front_matter(&title, rest), body.trim_matches('\n'))
+            };
+        // Front matter has limits of size and depth that a body hasn't.
+        let document = compose(&item.rest, &description, problems).or_else(|_| {
+            problems.push((
+                "INVALID_VALUE",
+                "its other fields don't fit front matter, and end the body".to_owned(),
+            ));
+            let fields = fenced("yaml", &Node::Map(item.rest.clone()).inline(false));
+            compose(&[], &(ready_for_block(&description) + &fields), &mut Vec::new())
+        });
+        let document = document.map_err(|problem| problem.message)?;
+        // Its checkpoint has to hold it too.
+        if document.content().len() as u64 > MAX_FILE_BYTES / 2 {
+            return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 21));
+        }
+        let is_done = item.status == Status::Done;
+        Ok(Arrival { kind: item.kind(), id: self.id.to_owned(), title, is_done, document })
+    }
+
+    fn edges(&self, bond: Bond) -> impl Iterator<Item = &String> {
+        let kept =
+            self.references.iter().filter(move |edge| edge.reference.bond == bond && edge.fault.is_none());
+        kept.filter_map(|edge| Some(&self.ids[edge.target?]))
+    }
+
+    fn front_matter(&self, title: &str, rest: &[(String, Node)]) -> Vec<(&'static str, Node)> {
+        fn given(value: Option<impl Into<Node>>) -> Node {
+            value.map_or(Node::Null, Into::into)
+        }
+        fn distinct(names: &[String]) -> Node {
+            let mut seen = HashSet::default();
+            Node::list(names.iter().map(|name| one_line(name)).filter(|name| seen.insert(name.clone())))
+        }
+        let item = self.item;
+        let is_ahead = |time: &When| time.start(&TimeZone::UTC) > self.now.start(&TimeZone::UTC);
+        let waiting = item.waits_until.filter(is_ahead).map(|time| format!("put off until {time}"));
+        let deferral = waiting.or(item.deferral.clone()).filter(|_| item.status == Status::Todo);
+        let is_blocked = item.status == Status::Blocked;
+        // A field that has the name of the first, or of another, keeps its value under a longer one.
+        let mut imported = vec![("from".to_owned(), Node::from(self.format.as_str()))];
+        let mut names = HashSet::from_iter(["from".to_owned()]);
+        for (mut name, value) in rest.iter().cloned() {
+            while !names.insert(name.clone()) {
+                name.push('_');
+            }
+            imported.push((name, value));
+        }
+        vec![
+            ("id", self.id.into()),
+            ("title", title.into()),
+            ("aliases", distinct(&item.aliases)),
+            ("kind", given(item.note_kind)),
+            ("status", given(item.note_kind.is_none().then_some(item.status.as_str()))),
+            ("blocked_reason", given(is_blocked.then(|| format!("It was blocked in {}.", self.format)))),
+            ("assignee", given(item.assignee.as_deref().map(bare_name))),
+            ("parent", given(self.edges(Bond::Parent).next())),
+            ("depends_on", Node::list(self.edges(Bond::Dependency))),
+            ("tags", distinct(&item.tags)),
+            ("deadline", given(item.deadline.map(|time| time.to_string()))),
+            ("importance", given(item.importance.map(Node::bare))),
+            ("estimate_minutes", given(item.estimate_minutes.map(Node::bare))),
+            (
+                "override",
+                given(deferral.map(|why| Node::map([("direction", "defer".into()), ("reason", why.into())]))),
+            ),
+            ("created", given(item.created.map(|time| time.to_string()))),
+            ("created_by", given(item.author.as_deref().and_then(person))),
+            ("imported", Node::Map(imported)),
+        ]
+    }
+
+    /// Adds the references that aren't edges, as links where they lead somewhere.
+    fn with_references(&self, description: String, problems: &mut Problems) -> String {
+        let mut lines = String::new();
+        for Resolved { reference, target, fault } in self.references {
+            let relation = match (&reference.bond, fault) {
+                (Bond::Other(word), _) => word,
+                (_, None) => continue,
+                (Bond::Parent, _) => "child of",
+                (Bond::Dependency, _) => "depends on",
+            };
+            let written = &reference.written;
+            let link = target.map(|target| format!(" [[{}]]", self.ids[target])).unwrap_or_default();
+            let why = fault.map(|(_, why)| format!(" (kept as text: {why})")).unwrap_or_default();
+            let is_plain = written.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c));
+            let name = if is_plain { written.clone() } else { escaped(written) };
+            lines += &format!("- {} {name}{link}{why}\n", escaped(relation));
+            problems.extend(
+                fault.map(|(code, why)| (code, format!("“{relation} {written}” is kept as text: {why}"))),
+            );
+        }
+        if lines.is_empty() { description } else { ready_for_block(&description) + "## Related\n\n" + &lines }
+    }
+
+    fn log(&self) -> String {
+        let entry = |comment: &Comment| {
+            let entry = LogEntry {
+                number: 0,
+                time: Some(comment.time.or(self.item.created).unwrap_or(self.now).to_string()),
+                author: comment
+                    .author
+                    .as_deref()
+                    .and_then(person)
+                    .or_else(|| Some(self.importer.to_string())),
+                kind: comment.kind.map(str::to_owned),
+                text: comment.text.clone(),
+            };
+            entry.to_markdown() + "\n"
+        };
+        self.item.comments.iter().map(entry).collect()
+    }
+
+    /// The last `## Log` is the log, so one in the description is followed by ours, even if empty.
+    fn with_log(&self, description: &str, log: &str) -> String {
+        let has_heading = || TaskBody::new(description).description().len() < description.len();
+        if self.item.kind() == Kind::Task && (!log.is_empty() || has_heading()) {
+            ready_for_block(description) + "## Log\n\n" + log
+        } else {
+            description.to_owned()
+        }
+    }
+}
+
+fn person(name: &str) -> Option<String> {
+    Some(Actor::human(bare_name(name)))
+        .filter(|actor| !actor.name().is_empty())
+        .map(|actor| actor.to_string())
+}
+
+fn without_nul(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+/// `body` without what would make its file a broken one, or its links broken ones.
+fn storable(body: &str, problems: &mut Problems) -> String {
+    let mut body = format!("\n{}", without_nul(body));
+    if merge_conflict(&body).is_some() {
+        body = body.replace("\n<<<<<<<", "\n <<<<<<<");
+    }
+    let mut links = markdown::links(&body);
+    links.retain(|link| !link.is_wikilink);
+    links.sort_by_key(|link| link.span.start);
+    let (mut stored, mut copied) = (String::new(), 0);
+    for link in links {
+        if link.span.start >= copied {
+            let written = body[link.span.clone()].trim_end();
+            let (open, close) = if written.contains('`') { ("`` ", " ``") } else { ("`", "`") };
+            stored += &format!("{}{open}{written}{close}", &body[copied..link.span.start]);
+            copied = link.span.start + written.len();
+            let reason =
+                format!("the link to `{}` is kept as code: it is relative to the source", link.target);
+            problems.push(("RELATIVE_LINK", reason));
+        }
+    }
+    stored + &body[copied..]
+}

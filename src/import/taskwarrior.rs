@@ -1,0 +1,55 @@
+//! Taskwarrior: the rows of `task export`.
+
+use serde_json::Value;
+
+use super::Tracker;
+use super::item::{Bond, Comment, Item};
+use super::row::{Row, parse_time};
+use crate::record::Status;
+
+/// How much of a uuid Taskwarrior shows.
+const SHORT_UUID: usize = 8;
+
+pub fn recognises(value: &Value) -> bool {
+    value["description"].is_string() && (value.get("uuid").is_some() || value.get("entry").is_some())
+}
+
+pub fn read(tracker: &mut Tracker, place: &str, mut row: Row) {
+    let mut item = Item::new(row.word("uuid").map(|uuid| uuid.to_lowercase()), place);
+    if row.peek("status") == Some("recurring") {
+        let reason = "it is the template of a recurring task; its occurrences are imported";
+        return tracker.skip("NOT_A_TASK", item.name, reason);
+    } else if item.key.is_empty() && row.get("description").is_none() {
+        return tracker.skip("NOT_A_TASK", item.name, "it has neither a uuid nor a description");
+    }
+    item.birthmark = Some(item.key.clone()).filter(|uuid| !uuid.is_empty());
+    item.aliases.extend(item.key.get(..SHORT_UUID).map(str::to_owned));
+    // Closed tasks all have the number 0.
+    item.aliases.extend(row.word("id").filter(|number| number != "0"));
+    row.take("urgency");
+    item.title = row.word("description").unwrap_or_default();
+    item.waits_until = row.peek("wait").and_then(parse_time);
+    if row.peek("status") == Some("waiting") {
+        item.defer("waiting");
+    } else {
+        item.read_status(&mut row);
+    }
+    if item.status == Status::Todo && row.get("start").is_some() {
+        item.status = Status::Active;
+    }
+    item.read_priority(&mut row);
+    item.deadline = row.time("due");
+    item.created = row.time("entry");
+    item.tags = row.list("tags");
+    // A project's parts are nested, as a tag's are.
+    item.tags.extend(row.word("project").map(|project| project.replace('.', "/")));
+    row.list("depends").iter().for_each(|uuid| item.refer(Bond::Dependency, uuid, uuid.to_lowercase()));
+    item.comments = row.each("annotations", |annotation| {
+        Some(Comment {
+            time: annotation.text_at("entry").and_then(parse_time),
+            text: annotation.text_at("description")?.to_owned(),
+            ..Comment::default()
+        })
+    });
+    tracker.items.push(item.with_rest(row));
+}
