@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod clients;
+pub mod console;
 mod error;
 pub mod history;
 pub mod import;

@@ -4,12 +4,14 @@ mod support;
 
 mod checks;
 mod clients;
+mod console;
 mod docs;
 mod editing;
 mod example;
 #[cfg(target_os = "linux")]
 mod freshness;
 mod gate;
+mod git;
 mod import;
 mod init;
 mod interruptions;

@@ -116,3 +116,14 @@ fn a_dropped_child_frees_its_parent_and_a_dropped_dependency_holds_on() {
     sandbox.error("done X", 3, "OPEN_DEPENDENCY");
     assert_eq!(each(&sandbox.json("set X depends_on-=C")["nowReady"], "id"), ["X"]);
 }
+
+#[test]
+fn a_heading_with_only_criteria_under_it_is_no_part_of_the_description() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "tasks/a.md",
+        "---\nid: T-a\ntitle: A\n---\nWhy.\n\n## Criteria\n\n- [ ] One\n\n## Plan\n\n### Steps\n\nHow.\n",
+    );
+    let shown = sandbox.text("show T-a");
+    assert!(shown.contains("Why.\n\n## Plan\n\n### Steps\n\nHow.") && shown.contains("One"), "{shown}");
+}

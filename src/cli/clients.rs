@@ -12,12 +12,13 @@ use crate::{Error, Result};
 
 #[derive(Args)]
 #[command(
-    after_help = "It adds the MCP server, the hooks, a skill and a section in AGENTS.md, beside galpi.toml. Everything else in those files stays, and no permission is granted.
+    after_help = "It adds the MCP server, the hooks, a skill and a section in AGENTS.md, beside galpi.toml. Everything else in those files stays, and no permission is granted. `setup git` installs the merge driver instead, once in each clone.
 
 Examples:
   galpi setup claude
   galpi setup codex --dry-run
-  galpi setup cursor --remove"
+  galpi setup cursor --remove
+  galpi setup git"
 )]
 pub struct Setup {
     /// What to connect
@@ -36,6 +37,7 @@ enum Target {
     Codex,
     Gemini,
     Cursor,
+    Git,
 }
 
 impl Setup {
@@ -45,6 +47,7 @@ impl Setup {
             Target::Codex => Client::Codex,
             Target::Gemini => Client::Gemini,
             Target::Cursor => Client::Cursor,
+            Target::Git => return self.set_up_git(context),
         };
         let request = SetupRequest { remove: self.remove, dry_run: self.dry_run };
         context.reply(&clients::set_up(context.workspace()?, client, request)?, |screen, done| {
@@ -60,6 +63,17 @@ impl Setup {
                 line!(screen, "Nothing to change.");
             }
             done.remarks.iter().for_each(|remark| line!(screen, dim(remark)));
+        })
+    }
+
+    fn set_up_git(&self, context: &Context) -> Result<()> {
+        context.reply(&context.workspace()?.set_up_git(self.remove, self.dry_run)?, |screen, done| {
+            for place in &done.changed {
+                line!(screen, if done.dry_run { "Would change " } else { "Changed " }, bold(place));
+            }
+            if done.changed.is_empty() {
+                line!(screen, "Nothing to change.");
+            }
         })
     }
 }

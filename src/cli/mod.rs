@@ -12,6 +12,7 @@ mod records;
 mod report;
 mod screen;
 mod search;
+mod serve;
 mod setup;
 mod show;
 mod tasks;
@@ -148,6 +149,8 @@ enum Command {
     Doctor(setup::Doctor),
     /// Bring the index up to date; every command does this for what it needs
     Sync(setup::Sync),
+    /// Show the workspace in a browser
+    Serve(serve::Serve),
     /// Serve agents over MCP, on standard input and output
     Mcp {
         /// Call the agent after this client, unless it has a name [default: as the client announces itself]
@@ -159,7 +162,7 @@ enum Command {
     Watch,
     /// Allow this workspace's checks over MCP, and its links to outside places
     Trust(setup::Trust),
-    /// Connect an agent client to this project
+    /// Connect an agent client to this project, or teach git to merge records
     Setup(clients::Setup),
     /// Answer an agent client's hook
     Hook(clients::Hook),
@@ -225,6 +228,7 @@ impl Command {
             Self::Mcp { client } => {
                 crate::mcp::serve(crate::workspace::Options { client, ..context.options.clone() })
             }
+            Self::Serve(command) => command.run(context),
             Self::Watch => watch::run(context),
             Self::Trust(command) => command.run(context),
             Self::Setup(command) => command.run(context),

@@ -8,7 +8,7 @@ use super::context::{Context, Paging};
 use super::screen::{Screen, Span, bad, bold, dim, good, id, line};
 use crate::Result;
 use crate::plan::reason::explain;
-use crate::plan::{MAX_WORKERS, OrderedTask, Proposal, Reason, SCHEMA_NAMES};
+use crate::plan::{MAX_WORKERS, OrderedTask, Proposal, SCHEMA_NAMES};
 use crate::record::name::shell_word;
 use crate::record::text::{clip, count, some_of};
 use crate::workspace::Planning;
@@ -109,12 +109,7 @@ fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize, has_workers
             "█".repeat(width as usize),
             "·".repeat((TIMELINE_WIDTH - first - width) as usize)
         );
-        let reasons = task.reason_codes.iter().copied().filter(|reason| {
-            !matches!(
-                reason,
-                Reason::AfterDependencies | Reason::IdOrder | Reason::OnlyCandidate | Reason::ProposedOrder
-            )
-        });
+        let reasons = task.reason_codes.iter().copied().filter(|reason| reason.is_worth_saying());
         vec![
             dim(format!("{}.", task.rank)),
             if std::mem::replace(&mut day, date) == date { Span::default() } else { date.into() },

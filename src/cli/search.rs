@@ -8,7 +8,7 @@ use super::context::{Context, Paging};
 use super::screen::{self, Screen, Span, bold, dim, highlight, id, line, warn};
 use super::tasks::Target;
 use crate::record::text::{clip, some_of};
-use crate::record::{Kind, Relation, Status, When};
+use crate::record::{Kind, Status, When};
 use crate::search::links::Link;
 use crate::search::{Filter, Hit};
 use crate::{Error, Result};
@@ -183,18 +183,6 @@ impl Links {
 }
 
 fn link_row(link: &Link, is_outgoing: bool) -> Vec<Span> {
-    let (outgoing, incoming) = match link.relation {
-        Relation::DependsOn => ("depends on", "needed by"),
-        Relation::Parent => ("parent", "child"),
-        Relation::Origin => ("origin", "origin of"),
-        Relation::AppliesTo => ("applies to", "uses"),
-        Relation::Supersedes => ("supersedes", "superseded by"),
-        Relation::CheckpointedIn => ("checkpointed in", "holds"),
-        Relation::Follows => ("follows", "followed by"),
-        Relation::About => ("about", "subject of"),
-        Relation::ReplyTo => ("replies to", "answered by"),
-        Relation::Link => ("links to", "linked from"),
-    };
     let title = match (&link.title, &link.candidates[..]) {
         (Some(title), _) => clip(title, 160).into(),
         (None, []) => dim("no such record yet"),
@@ -206,7 +194,7 @@ fn link_row(link: &Link, is_outgoing: bool) -> Vec<Span> {
         link.via.as_ref().map(|via| format!("via {via}")),
     ];
     vec![
-        dim(if is_outgoing { outgoing } else { incoming }),
+        dim(link.relation.label(is_outgoing)),
         id(&link.id),
         title,
         dim(facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")),

@@ -9,6 +9,16 @@ use crate::Result;
 use crate::record::Kind;
 
 impl Index {
+    /// A value that changes whenever a record of `kinds` does.
+    pub fn revision(&self, kinds: &[Kind]) -> Result<String> {
+        self.run(kinds, |database| {
+            let counters = Counters::load(&database.connection)?;
+            Ok(kinds.iter().fold(database.epoch.clone(), |all, kind| {
+                format!("{all}-{}", counters.changes[*kind as usize])
+            }))
+        })
+    }
+
     /// The value kept under `name`, if no record of `kinds` has changed since, its text aside, and `still_holds`
     /// accepts it. Otherwise what `compute` gives, which is then kept.
     pub fn memo<T: Serialize + DeserializeOwned>(

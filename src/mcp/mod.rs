@@ -22,9 +22,6 @@ use reporter::Reporter;
 use tool::Tool;
 
 const MAX_REQUEST_BYTES: usize = 8 << 20;
-/// The names that shells and hooks use for the clients, which announce themselves by longer ones.
-const KNOWN_CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "cursor"];
-
 const INSTRUCTIONS: &str = "galpi is this project's working memory: tasks, notes and checkpoints in Markdown. \
 Call `resume` first, and after compaction. Log what only one task needs; make a note of what will be needed again. \
 Only a checkpoint closes a task. Wherever an id is asked for, a unique prefix, a path or a title does too. \
@@ -89,7 +86,11 @@ fn client_name(announced: Option<Implementation>) -> String {
         .map(|client| client.name.to_lowercase())
         .filter(|name| name.contains(char::is_alphanumeric))
         .unwrap_or_else(|| "mcp".to_owned());
-    KNOWN_CLIENTS.iter().find(|known| name.starts_with(*known)).map_or(name, |known| (*known).to_owned())
+    crate::clients::Client::ALL
+        .map(|client| client.name())
+        .into_iter()
+        .find(|known| name.starts_with(known))
+        .map_or(name, str::to_owned)
 }
 
 impl ServerHandler for Server {

@@ -51,6 +51,9 @@ pub struct OrderedTask {
     /// Where it lies in working time, in seconds from now, for drawing it.
     #[serde(skip)]
     pub span: std::ops::Range<i64>,
+    /// The deadline, on the same scale.
+    #[serde(skip)]
+    pub due_after: Option<i64>,
     #[serde(skip)]
     pub minutes_late: Option<u64>,
 }
@@ -254,6 +257,7 @@ impl<'a> Planner<'a> {
                 reason_codes,
                 override_reason: task.manual_override.as_ref().map(|found| found.reason.clone()),
                 span: booking.start..booking.start + job.work,
+                due_after: job.deadline.map(|deadline| self.calendar.work_until(deadline)),
                 minutes_late,
             });
         }

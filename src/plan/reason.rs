@@ -33,6 +33,11 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether it tells a reader more than the order itself does.
+    pub fn is_worth_saying(self) -> bool {
+        !matches!(self, Self::AfterDependencies | Self::IdOrder | Self::OnlyCandidate | Self::ProposedOrder)
+    }
+
     pub fn sentence(self) -> &'static str {
         match self {
             Self::ManualOverride => "a person's override",

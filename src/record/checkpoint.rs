@@ -102,7 +102,7 @@ pub struct CheckpointFile {
 }
 
 /// The parts of a checkpoint that are only in its body, in the order of `tasks` and `checks`.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Attachments {
     pub snapshots: Vec<String>,
     pub outputs: Vec<String>,

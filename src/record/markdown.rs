@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::Problem;
-use super::name::markdown_stem;
+use super::name::{fold, markdown_stem};
 use super::text::{clip, line_at, lines_with_offsets, one_line};
 
 pub const OPTIONS: Options = Options::ENABLE_WIKILINKS
@@ -303,4 +303,9 @@ pub fn gist(body: &str, bytes: usize) -> String {
     };
     let lines: Vec<&str> = start.lines().map(str::trim).filter(|line| !is_structure(line)).collect();
     clip(&one_line(&if lines.is_empty() { start.to_owned() } else { lines.join(" ") }), bytes).into_owned()
+}
+
+/// A heading as a link may spell it: without case, spaces or punctuation.
+pub fn anchor(heading: &str) -> String {
+    fold(heading).chars().filter(|c| c.is_alphanumeric()).collect()
 }

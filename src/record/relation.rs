@@ -23,6 +23,23 @@ pub enum Relation {
 }
 
 impl Relation {
+    /// How it reads from the record that has it, or from the one that it leads to.
+    pub fn label(self, is_outgoing: bool) -> &'static str {
+        let (outgoing, incoming) = match self {
+            Self::DependsOn => ("depends on", "needed by"),
+            Self::Parent => ("parent", "child"),
+            Self::Origin => ("origin", "origin of"),
+            Self::AppliesTo => ("applies to", "uses"),
+            Self::Supersedes => ("supersedes", "superseded by"),
+            Self::CheckpointedIn => ("checkpointed in", "holds"),
+            Self::Follows => ("follows", "followed by"),
+            Self::About => ("about", "subject of"),
+            Self::ReplyTo => ("replies to", "answered by"),
+            Self::Link => ("links to", "linked from"),
+        };
+        if is_outgoing { outgoing } else { incoming }
+    }
+
     /// The front matter key that holds it, where one does.
     pub fn key(self) -> Option<&'static str> {
         match self {

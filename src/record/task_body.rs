@@ -69,7 +69,7 @@ impl<'a> TaskBody<'a> {
         self.around_log().map(|(_, part)| part).concat()
     }
 
-    /// The description without its criteria.
+    /// The description without its criteria, and without a heading that has nothing else under it.
     pub fn prose(&self) -> String {
         let description = self.description();
         let boxes = markdown::check_boxes(&description);
@@ -78,10 +78,23 @@ impl<'a> TaskBody<'a> {
                 .get(boxes.partition_point(|found| found.text_end <= offset))
                 .is_some_and(|found| found.mark < offset + line.len())
         };
-        lines_with_offsets(&description)
+        let mut prose: String = lines_with_offsets(&description)
             .filter(|(offset, line)| !is_criterion(*offset, line))
             .map(|(_, line)| line)
-            .collect()
+            .collect();
+        let headings: Vec<_> = markdown::headings(&prose)
+            .map(|heading| (heading.level, heading.start..heading.start + heading.source.len()))
+            .collect();
+        let mut next = (0, prose.len());
+        for (level, span) in headings.into_iter().rev().filter(|_| !boxes.is_empty()) {
+            if next.0 <= level && prose[span.end.min(next.1)..next.1].trim().is_empty() {
+                prose.replace_range(span.start..next.1, "");
+                next.1 = span.start;
+            } else {
+                next = (level, span.start);
+            }
+        }
+        prose
     }
 
     fn check_boxes(&self) -> Vec<CheckBox> {

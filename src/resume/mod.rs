@@ -13,7 +13,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 
 pub use budget::{DEFAULT_BUDGET, Medium};
-pub use outlook::{Counts, Outlook};
+pub use outlook::{Counts, Few, Outlook};
 
 use crate::Result;
 use crate::history::{Judge, Level};

@@ -258,3 +258,15 @@ pub fn reports_every_change(folder: &Path) -> bool {
 pub fn reports_every_change(_: &Path) -> bool {
     true
 }
+
+/// Opens `address` in the user's browser.
+pub fn browser(address: &str) -> Command {
+    let (program, before): (&str, &[&str]) = match std::env::consts::OS {
+        "macos" => ("open", &[]),
+        "windows" => ("rundll32", &["url.dll,FileProtocolHandler"]),
+        _ => ("xdg-open", &[]),
+    };
+    let mut command = Command::new(program);
+    command.args(before).arg(address);
+    command
+}

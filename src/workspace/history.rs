@@ -6,9 +6,10 @@ use serde::Serialize;
 use super::{Findings, Page, Workspace};
 use crate::history::{Chain, Evidence, Judge, Level};
 use crate::index::Entry;
-use crate::record::checkpoint::{GitState, id_of_hash};
+use crate::record::checkpoint::{Attachments, GitState, id_of_hash};
 use crate::record::text::{Text, with_lf};
-use crate::record::{Document, Kind, Ref, Status};
+use crate::record::{Document, Kind, Problem, Ref, Status};
+use crate::resume::{Few, Outlook};
 use crate::search::links::checkpoints_of;
 use crate::{Error, Result};
 
@@ -132,22 +133,52 @@ pub struct Diff {
 impl Workspace {
     /// The checkpoints, newest first: all of them, or those that hold a task.
     pub fn history(&self, task: Option<&str>, page: Page) -> Result<History> {
-        let chain = Chain::new(self.read().all(Kind::Checkpoint)?);
+        self.read();
         let task = task.map(|name| self.find(&[Kind::Task], name)).transpose()?;
-        let only = task.as_ref().map(|task| task.id());
-        let matching: Vec<_> = chain
-            .checkpoints
-            .iter()
-            .filter(|entry| only.is_none_or(|id| entry.checkpoint().content.entry(id).is_some()))
-            .collect();
+        let mut keys = self.checkpoint_order()?;
+        if let Some(task) = &task {
+            let holders: std::collections::HashSet<i64> =
+                checkpoints_of(&self.index, task)?.iter().map(|entry| entry.key).collect();
+            keys.retain(|key| holders.contains(key));
+        }
         let judge = Judge::new(&self.layout, &self.index);
-        Ok(History {
-            total: matching.len(),
-            checkpoints: page
-                .of(matching)
-                .map(|entry| CheckpointSummary::of(&judge, entry, only))
-                .collect::<Result<_>>()?,
-        })
+        let summarise = |entry| CheckpointSummary::of(&judge, entry, task.as_ref().map(|task| task.id()));
+        let total = keys.len();
+        let shown = self.index.by_keys(&page.of(keys).collect::<Vec<_>>())?;
+        Ok(History { total, checkpoints: shown.iter().map(summarise).collect::<Result<_>>()? })
+    }
+
+    /// Their keys in the index, newest first.
+    pub(super) fn checkpoint_order(&self) -> Result<Vec<i64>> {
+        self.index.memo(
+            "history",
+            &[Kind::Checkpoint],
+            |_| true,
+            || {
+                Ok(Chain::new(self.index.all(Kind::Checkpoint)?)
+                    .checkpoints
+                    .iter()
+                    .map(|entry| entry.key)
+                    .collect())
+            },
+        )
+    }
+
+    /// What is wrong with the chain, as far as the index knows. `verify` rereads the files.
+    pub fn history_defects(&self) -> Result<Few<Problem>> {
+        Ok(Outlook::load(self.read(), &self.layout, &self.now())?.0.broken_history)
+    }
+
+    /// The snapshots and the checks' output in a checkpoint.
+    pub fn checkpoint_attachments(&self, name: &str) -> Result<Attachments> {
+        self.attachments_of(&self.find(&[Kind::Checkpoint], name)?)
+    }
+
+    fn attachments_of(&self, checkpoint: &Entry) -> Result<Attachments> {
+        Ok(checkpoint
+            .checkpoint()
+            .content
+            .attachments(&Text::decode(&self.layout.read(&checkpoint.path)?).content))
     }
 
     /// How a task differs from its last snapshot.
@@ -164,8 +195,7 @@ impl Workspace {
                 .hint(format!("See it as it is now with `galpi show {}`.", task.shell_id()))
         })?;
         let content = &checkpoint.checkpoint().content;
-        let snapshots =
-            content.attachments(&Text::decode(&self.layout.read(&checkpoint.path)?).content).snapshots;
+        let snapshots = self.attachments_of(checkpoint)?.snapshots;
         let entry = &content.tasks[position];
         let old = comparable(snapshots.get(position).map_or("", String::as_str), Some(entry.outcome));
         let new = comparable(

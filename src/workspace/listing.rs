@@ -1,9 +1,11 @@
 //! Lists of tasks and notes.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
 
 use super::{Page, Workspace};
 use crate::Result;
@@ -30,14 +32,42 @@ pub struct TaskQuery {
     pub all: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct TaskOrder {
+    /// A deadline without a time ends with the local day.
+    zone: String,
+    places: Vec<Place>,
+    problems: Vec<Problem>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Place {
+    key: i64,
+    status: Status,
+    is_ready: bool,
+    waiting_on: Vec<String>,
+}
+
+/// The order of tasks that stand alike.
+fn urgency(entry: &Entry, zone: &TimeZone) -> impl Ord + use<> {
+    let task = entry.task();
+    (
+        task.deadline.map_or(Timestamp::MAX, |when| when.end(zone)),
+        Reverse(task.importance()),
+        entry.created.map(|when| when.start(zone)),
+        entry.id().to_owned(),
+    )
+}
+
 impl TaskQuery {
+    fn admits_status(&self, status: Status) -> bool {
+        if self.statuses.is_empty() { self.all || status.is_open() } else { self.statuses.contains(&status) }
+    }
+
     fn admits(&self, entry: &Entry) -> bool {
         let (task, name) = (entry.task(), |written: &String| fold(bare_name(written)));
-        (if self.statuses.is_empty() {
-            self.all || task.status.is_open()
-        } else {
-            self.statuses.contains(&task.status)
-        }) && self.tags.iter().all(|tag| entry.has_tag(tag))
+        self.admits_status(task.status)
+            && self.tags.iter().all(|tag| entry.has_tag(tag))
             && (!self.due || task.deadline.is_some())
             && self
                 .assignee
@@ -138,48 +168,71 @@ impl Workspace {
         })
     }
 
+    /// Every task's place in a list. It is kept in the index until a task changes.
+    pub(super) fn task_order(&self) -> Result<TaskOrder> {
+        let now = self.now();
+        let (zone, zone_name) =
+            (now.time_zone(), format!("{:?} {}", now.time_zone().iana_name(), now.offset()));
+        self.index.memo(
+            "task order",
+            &[Kind::Task, Kind::Checkpoint],
+            |kept: &TaskOrder| kept.zone == zone_name,
+            || {
+                let board = Board::new(self.index.all(Kind::Task)?);
+                let mut nodes: Vec<usize> = (0..board.tasks.len()).collect();
+                nodes.sort_by_cached_key(|node| {
+                    {
+                        let (entry, status) = (&board.tasks[*node], board.tasks[*node].task().status);
+                        // Of closed tasks, the newest matter most.
+                        let age = entry.created.filter(|_| !status.is_open()).map(|when| when.start(zone));
+                        (status, !board.graph.is_ready(*node), Reverse(age), urgency(entry, zone))
+                    }
+                });
+                let place = |node: usize| Place {
+                    key: board.tasks[node].key,
+                    status: board.tasks[node].task().status,
+                    is_ready: board.graph.is_ready(node),
+                    waiting_on: board.waiting_on(node),
+                };
+                let mut problems = board.problems();
+                problems.truncate(MAX_PROBLEMS);
+                Ok(TaskOrder {
+                    zone: zone_name.clone(),
+                    places: nodes.into_iter().map(place).collect(),
+                    problems,
+                })
+            },
+        )
+    }
+
+    /// Unless a filter needs more than the status, only the tasks on the page are read.
     fn tasks_by_status(&self, query: &TaskQuery, page: Page) -> Result<TaskList> {
-        let board = Board::new(self.index.all(Kind::Task)?);
-        let zone = self.options.environment.zone();
-        let mut nodes: Vec<usize> =
-            (0..board.tasks.len()).filter(|node| query.admits(&board.tasks[*node])).collect();
-        nodes.sort_by_cached_key(|node| {
-            let (entry, task) = (&board.tasks[*node], board.tasks[*node].task());
-            let group = (!query.due).then(|| (task.status, !board.graph.is_ready(*node)));
-            (
-                group,
-                task.deadline.map_or(Timestamp::MAX, |when| when.end(&zone)),
-                Reverse(task.importance()),
-                entry.created.map(|when| when.start(&zone)),
-                entry.id(),
-            )
-        });
+        let TaskOrder { mut places, problems, .. } = self.task_order()?;
+        places.retain(|place| query.admits_status(place.status));
+        let is_filtered = query.due || query.assignee.is_some() || !query.tags.is_empty();
+        let (count, (before, after)) =
+            (places.len(), if is_filtered { (Page::default(), page) } else { (page, Page::default()) });
+        let keys: Vec<i64> = before.of(&places).map(|place| place.key).collect();
+        let mut places: HashMap<i64, Place> = before.of(places).map(|place| (place.key, place)).collect();
+        let mut tasks = self.index.by_keys(&keys)?;
+        tasks.retain(|task| query.admits(task));
+        if query.due {
+            let zone = self.options.environment.zone();
+            tasks.sort_by_cached_key(|task| urgency(task, &zone));
+        }
+        let total = if is_filtered { tasks.len() } else { count };
+        let shown: Vec<Entry> = after.of(tasks).collect();
+        let is_done = |task: &&Entry| task.task().status == Status::Done;
         let judge = Judge::new(&self.layout, &self.index);
-        let shown: Vec<usize> = page.of(nodes.iter().copied()).collect();
-        judge.coverage.prepare(
-            shown
-                .iter()
-                .map(|node| &board.tasks[*node])
-                .filter(|task| task.task().status == Status::Done)
-                .flat_map(|task| &task.files),
-        )?;
-        let summarise = |node: usize| {
-            let entry = &board.tasks[node];
-            let evidence = (entry.task().status == Status::Done)
-                .then(|| judge.of_task(entry))
-                .transpose()?
-                .map(|evidence| evidence.level);
-            Ok(TaskSummary {
-                evidence,
-                ready: board.graph.is_ready(node),
-                ..TaskSummary::of(entry, board.waiting_on(node))
-            })
+        judge.coverage.prepare(shown.iter().filter(is_done).flat_map(|task| &task.files))?;
+        let summarise = |entry: &Entry| {
+            let evidence =
+                is_done(&entry).then(|| judge.of_task(entry)).transpose()?.map(|evidence| evidence.level);
+            let (ready, waiting_on) =
+                places.remove(&entry.key).map(|place| (place.is_ready, place.waiting_on)).unwrap_or_default();
+            Ok(TaskSummary { evidence, ready, ..TaskSummary::of(entry, waiting_on) })
         };
-        Ok(TaskList {
-            tasks: shown.into_iter().map(summarise).collect::<Result<_>>()?,
-            total: nodes.len(),
-            problems: board.problems(),
-        })
+        Ok(TaskList { tasks: shown.iter().map(summarise).collect::<Result<_>>()?, total, problems })
     }
 
     /// The most recently edited first.

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod assignment;
+mod attachments;
 mod caller;
 mod checkpoint;
 mod context;
@@ -209,6 +210,22 @@ impl Workspace {
         Some(crate::store::patterns::tidy(path.as_deref().unwrap_or(typed)))
             .filter(|path| !path.is_empty())
             .unwrap_or_else(|| ".".to_owned())
+    }
+
+    /// A value that changes whenever a record or a setting does.
+    pub fn revision(&self) -> Result<String> {
+        let office = self.post_office()?;
+        let messages = if std::ptr::eq(office, self) {
+            String::new()
+        } else {
+            office.read().revision(&[Kind::Message])?
+        };
+        let settings = self.layout.read(crate::store::SETTINGS_FILE)?;
+        Ok(crate::record::digest::digest(format!(
+            "{} {messages} {}",
+            self.read().revision(&Kind::ALL)?,
+            String::from_utf8_lossy(&settings)
+        )))
     }
 
     pub fn search(&self, query: &str, filter: &Filter, page: Page) -> Result<Results> {

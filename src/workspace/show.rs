@@ -11,7 +11,7 @@ use crate::plan::readiness::{Wait, is_ready, waits};
 use crate::policy::{Standing, State};
 use crate::record::approval::{Approval, Proposal};
 use crate::record::front_matter::{FrontMatter, fences};
-use crate::record::markdown::headings;
+use crate::record::markdown::{anchor, headings};
 use crate::record::name::fold;
 use crate::record::task::Override;
 use crate::record::task_body::{Criterion, LogEntry, TaskBody};
@@ -339,12 +339,11 @@ fn span_of_lines(entry: &Entry, text: &str, lines: &RangeInclusive<usize>) -> Re
 
 /// From a heading to the next one of its level or above. It may be given as its anchor.
 fn span_of_section(entry: &Entry, body: &str, wanted: &str) -> Result<Range<usize>> {
-    let letters = |text: &str| fold(text).chars().filter(|c| c.is_alphanumeric()).collect::<String>();
     let all: Vec<_> = headings(body).map(|heading| (heading.text(), heading)).collect();
     let found = all
         .iter()
         .position(|(text, _)| fold(text) == fold(wanted.trim()))
-        .or_else(|| all.iter().position(|(text, _)| letters(text) == letters(wanted)));
+        .or_else(|| all.iter().position(|(text, _)| anchor(text) == anchor(wanted)));
     let at = found.ok_or_else(|| {
         let names: Vec<&String> = all.iter().map(|(text, _)| text).collect();
         Error::failed("NOT_FOUND", format!("{} has no heading `{wanted}`", entry.id())).hint(

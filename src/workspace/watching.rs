@@ -101,10 +101,12 @@ impl Workspace {
         Ok(())
     }
 
-    /// Does now what the next `search` or `resume` would have to.
+    /// Does now what the next search, list or `resume` would have to.
     fn warm_up(&self) -> Result<Synced> {
         let synced = self.sync(false)?;
         Outlook::load(&self.index, &self.layout, &self.now())?;
+        self.task_order()?;
+        self.checkpoint_order()?;
         Ok(synced)
     }
 }

@@ -1,5 +1,6 @@
 //! The groups of measurements. A new one is a module and a line in `ALL`.
 
+mod console;
 mod import;
 mod inbox;
 mod index;
@@ -17,7 +18,7 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 10] = [
+pub const ALL: [(&str, Group); 11] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
@@ -25,6 +26,7 @@ pub const ALL: [(&str, Group); 10] = [
     ("resume", resume::run),
     ("inbox", inbox::run),
     ("mcp", servers::run),
+    ("console", console::run),
     ("import", import::run),
     ("scale", scale::run),
     ("untuned", untuned::run),
