@@ -1,0 +1,93 @@
+//! A workspace written in format 1, which every later version must open, verify and carry on with.
+//! Its files are never changed: a new format gets a fixture beside it.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, each};
+
+const HEAD: &str = "C-046e23e1ee0e";
+
+/// Each file of the fixture, by its path in the workspace.
+pub fn files() -> Vec<(String, Vec<u8>)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    let paths = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter();
+    paths
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.is_file())
+        .map(|path| {
+            let name = path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+            (name, fs::read(path).unwrap())
+        })
+        .collect()
+}
+
+pub fn copy() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    files().iter().for_each(|(path, bytes)| sandbox.write(path, bytes));
+    sandbox
+}
+
+#[test]
+fn format_1_verifies_and_means_what_it_meant() {
+    let sandbox = copy();
+    let untouched = sandbox.files();
+    let verified = sandbox.json(&format!("verify --expect {HEAD}"));
+    assert_eq!((&verified["checked"], &verified["heads"]), (&json!(3), &json!([HEAD])));
+    assert_eq!(sandbox.json("doctor")["problems"], json!([]));
+
+    let expected = json!({
+        "T-prices": {
+            "/status": "done", "/evidence": "verified", "/checkpoint": "C-e17939ea01ab", "/tags": ["site"],
+            "/estimateMinutes": 60, "/actualMinutes": 45, "/criteria/0/done": true,
+            "/log/0/author": "human:owner", "/log/0/text": "The old sheet had decimals.\n\nAll are converted.",
+        },
+        "T-orders": {
+            "/status": "done", "/evidence": "verified", "/dependsOn": ["T-prices"], "/tier": 3, "/impact": 3,
+            "/approvalState": "approved", "/approval/option": 2, "/proposal/by": "agent:builder",
+            "/proposal/options": ["One table", "A file for each order"], "/provenance": "N-won",
+        },
+        "T-logo": {"/evidence": "attested", "/evidenceDetail/attestations": ["Looked at it on a phone"]},
+        "T-notice": {
+            "/title": "배송 안내문 작성", "/status": "active", "/deadline": "2027-03-05", "/importance": 4,
+            "/criteria/0/done": true, "/criteria/1/done": false, "/log/0/kind": "handoff",
+        },
+        "T-english": {"/parent": "T-notice", "/tier": 4, "/approvalState": "waiting"},
+        "T-boxes": {"/status": "staged", "/stagedBy": "human:owner"},
+        "T-cards": {"/status": "blocked", "/blockedReason": "The provider has not answered"},
+        "T-flyers": {"/status": "dropped", "/log/0/text": "Nobody reads them"},
+        "currency": {"/id": "N-won", "/noteKind": "rule", "/pinned": true, "/files": ["data/prices.csv"]},
+    });
+    let workspace = sandbox.open();
+    for (name, fields) in expected.as_object().unwrap() {
+        let shown: Value = serde_json::to_value(workspace.show(name, &Default::default()).unwrap()).unwrap();
+        for (pointer, value) in fields.as_object().unwrap() {
+            assert_eq!(shown.pointer(pointer), Some(value), "{name} {pointer}");
+        }
+    }
+    let history = &sandbox.json("history")["checkpoints"];
+    assert_eq!(
+        each(history, "message"),
+        ["The logo is drawn", "Orders are stored", "The price list is published"]
+    );
+    assert_eq!(each(&history[2]["checks"], "command"), ["grep -c , data/prices.csv"]);
+    assert_eq!(sandbox.json("diff T-prices")["changed"], false);
+    assert_eq!(sandbox.json("note list --stale")["total"], 0);
+    assert_eq!(each(&sandbox.json("inbox --for owner")["messages"], "replyTo"), ["M-7xrk3cby"]);
+    assert_eq!(sandbox.json("inbox --for builder")["total"], 0);
+    assert_eq!(each(&sandbox.json("search 안내문")["hits"], "id"), ["T-notice"]);
+    assert_eq!(sandbox.files(), untouched);
+}
+
+#[test]
+fn work_goes_on_from_format_1() {
+    let sandbox = copy();
+    sandbox.text("checkpoint T-boxes -m Ordered");
+    assert_eq!(sandbox.json("history")["checkpoints"][0]["parentIds"], json!([HEAD]));
+    assert_eq!(sandbox.json("verify")["checked"], 4);
+    sandbox.write("data/prices.csv", "item,won\nrye,5000\n");
+    assert_eq!(sandbox.show("T-prices")["evidence"], "stale");
+    assert_eq!(each(&sandbox.json("note list --stale")["notes"], "id"), ["N-won"]);
+}
