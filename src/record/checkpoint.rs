@@ -171,7 +171,7 @@ impl Checkpoint {
 
     fn parse(text: &str) -> Result<Self, String> {
         let (span, _) = front_matter::fences(text).ok_or("it has no front matter")?;
-        yaml::check_nesting(&text[span.clone()]).map_err(|error| error.message)?;
+        yaml::check_limits(&text[span.clone()]).map_err(|error| error.message)?;
         let checkpoint: Self = serde_yaml::from_str(&text[span]).map_err(|error| error.to_string())?;
         if checkpoint.format > FORMAT {
             return Err(format!("it is in format {}, from a newer galpi", checkpoint.format));

@@ -53,7 +53,7 @@ impl FrontMatter {
         let source = &text[span.clone()];
         let line_in_file = |line: usize| line_at(text, span.start) - 1 + line.min(source.lines().count());
         let parsed = if source.len() > MAX_BYTES {
-            Err(yaml::SyntaxError { line: 1, message: "it is larger than 1 MiB".to_owned() })
+            Err(yaml::SyntaxError::past_limit(1, "it is larger than 1 MiB"))
         } else {
             yaml::parse(source)
         };
@@ -66,6 +66,14 @@ impl FrontMatter {
                     line_in_file(1),
                     "the front matter isn't a list of keys",
                     "Put a space after each key's colon, as in `status: todo`.",
+                ));
+            }
+            Err(error) if error.is_past_limit && is_meant_as_keys(source) => {
+                return Err(Problem::new(
+                    "INVALID_FRONT_MATTER",
+                    line_in_file(error.line),
+                    format!("the front matter is past a limit: {}", error.message),
+                    "Move that value to the body, or to a file of its own.",
                 ));
             }
             Err(error) if is_meant_as_keys(source) => {

@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Variant
 
 /// What aliases may expand to, counted in bytes of text plus a fixed cost for each value.
 const MAX_EXPANSION: usize = 16 << 20;
+const TOO_EXPANDED: &str = "aliases expand to more than 16 MiB";
 const MAX_NESTING: usize = 128;
 
 #[derive(Debug, Clone)]
@@ -158,6 +159,8 @@ pub struct SyntaxError {
     /// Counted from 1 within the YAML.
     pub line: usize,
     pub message: String,
+    /// The YAML may be valid, but there is too much of it.
+    pub is_past_limit: bool,
 }
 
 pub fn parse(source: &str) -> Result<Node, SyntaxError> {
@@ -173,23 +176,56 @@ pub fn parse(source: &str) -> Result<Node, SyntaxError> {
     if met_typed_scalar.get() { read(Some(&shape)) } else { Ok(shape) }
 }
 
+/// Refuses YAML that the library would take too long or too much memory to read.
+pub fn check_limits(source: &str) -> Result<(), SyntaxError> {
+    if source.contains('&') && source.contains('*') { parse(source).map(drop) } else { check_nesting(source) }
+}
+
 /// The scanner's time grows with the square of bracket depth, and its own limit comes after it.
-pub fn check_nesting(source: &str) -> Result<(), SyntaxError> {
-    let mut depth = 0_usize;
-    for (offset, byte) in source.bytes().enumerate() {
-        match byte {
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
+/// A bracket in a string, comment or tag closes nothing. Only the scanner knows where those start,
+/// so each place where one could is followed, and the deepest reading counts.
+fn check_nesting(source: &str) -> Result<(), SyntaxError> {
+    const SPANS: [(char, &str); 4] = [
+        ('"', "\""),
+        ('\'', "'"),
+        ('#', "\n\r\u{85}\u{2028}\u{2029}"),
+        ('!', ", \t\n\r\u{85}\u{2028}\u{2029}"),
+    ];
+    if memchr::memchr2_iter(b'[', b'{', source.as_bytes()).count() <= MAX_NESTING {
+        return Ok(());
+    }
+    let (mut depth, mut previous) = (0_usize, ' ');
+    let mut depths_at_start = [None; SPANS.len()];
+    for (offset, c) in source.char_indices() {
+        let before = depth;
+        match c {
+            '[' | '{' => depth += 1,
+            ']' | '}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth > MAX_NESTING {
-            return Err(SyntaxError {
-                line: super::text::line_at(source, offset),
-                message: format!("brackets are nested more than {MAX_NESTING} deep"),
-            });
+        for ((start, ends), at_start) in SPANS.iter().zip(&mut depths_at_start) {
+            if at_start.is_some() && ends.contains(c) {
+                depth = depth.max(at_start.unwrap_or(0));
+                let may_go_on = c == ',' || (previous, c) == ('\\', '"');
+                *at_start = at_start.filter(|_| may_go_on);
+            }
+            if c == *start && !previous.is_alphanumeric() {
+                *at_start = (*at_start).max(Some(before));
+            }
         }
+        if depth > MAX_NESTING {
+            let message = format!("brackets are nested more than {MAX_NESTING} deep");
+            return Err(SyntaxError::past_limit(super::text::line_at(source, offset), message));
+        }
+        previous = c;
     }
     Ok(())
+}
+
+impl SyntaxError {
+    pub fn past_limit(line: usize, message: impl Into<String>) -> Self {
+        Self { line, message: message.into(), is_past_limit: true }
+    }
 }
 
 impl From<serde_yaml::Error> for SyntaxError {
@@ -200,7 +236,14 @@ impl From<serde_yaml::Error> for SyntaxError {
             .split_once(", while scanning")
             .and_then(|(_, context)| context.split_once(" at line ")?.1.split(' ').next()?.parse().ok());
         let line = opened_at.or(error.location().map(|place| place.line())).unwrap_or(1);
-        Self { line, message: text.split(" at line ").next().unwrap_or_default().to_owned() }
+        match text.split(" at line ").next().unwrap_or_default() {
+            "recursion limit exceeded" => {
+                Self::past_limit(line, format!("values are nested more than {MAX_NESTING} deep"))
+            }
+            "repetition limit exceeded" => Self::past_limit(line, "aliases repeat too often"),
+            message if message.ends_with(TOO_EXPANDED) => Self::past_limit(line, TOO_EXPANDED),
+            message => Self { line, message: message.to_owned(), is_past_limit: false },
+        }
     }
 }
 
@@ -215,7 +258,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
         let left = self.room.get().checked_sub(bytes + 32);
-        self.room.set(left.ok_or_else(|| E::custom("aliases expand to more than 16 MiB"))?);
+        self.room.set(left.ok_or_else(|| E::custom(TOO_EXPANDED))?);
         Ok(())
     }
 
