@@ -239,10 +239,9 @@ fn edited_flow_list(written: &str, old: &[Node], new: &[Node]) -> Option<String>
     if spellings.len() != old.len() {
         return None;
     }
-    let spell = |item: &Node| {
-        old.iter()
-            .position(|kept| kept == item)
-            .map_or_else(|| item.inline(true), |index| spellings[index].to_owned())
-    };
+    let identity = |item: &Node| item.text().map_or_else(|| item.inline(true), |text| scalar(text, true));
+    let kept: foldhash::HashMap<String, &str> = old.iter().map(identity).zip(spellings).rev().collect();
+    let spell =
+        |item: &Node| kept.get(&identity(item)).map_or_else(|| item.inline(true), |kept| (*kept).to_owned());
     Some(format!("{gap}[{}]{rest}", new.iter().map(spell).collect::<Vec<_>>().join(", ")))
 }
