@@ -61,7 +61,8 @@ fn a_task_body_edit_leaves_the_other_parts_alone() {
     let criteria = |body: &TaskBody<'_>| -> Vec<_> {
         body.criteria().into_iter().map(|criterion| (criterion.text, criterion.done)).collect()
     };
-    for seed in 0..ROUNDS {
+    // The last gives an empty numbered box, followed by indented code.
+    for seed in (0..ROUNDS).chain([38412]) {
         let rng = &mut Rng::with_seed(seed);
         let before = text(rng, 20);
         let body = TaskBody::new(&before);

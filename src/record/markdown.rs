@@ -157,10 +157,13 @@ pub fn check_boxes(body: &str) -> Vec<CheckBox> {
     if !["[ ]", "[x]", "[X]"].iter().any(|mark| body.contains(mark)) {
         return Vec::new();
     }
+    // The parser sees an empty box only if a line end follows it.
+    let ended = body.ends_with(']').then(|| format!("{body}\n"));
     let mut found: Vec<CheckBox> = Vec::new();
     let mut item_ends = Vec::new();
     let mut in_text = false;
-    for (event, span) in Parser::new_ext(body, OPTIONS).into_offset_iter() {
+    for (event, span) in Parser::new_ext(ended.as_deref().unwrap_or(body), OPTIONS).into_offset_iter() {
+        let span = span.start..span.end.min(body.len());
         in_text &= is_inline(&event);
         match (event, found.last_mut()) {
             (Event::Start(Tag::Item), _) => item_ends.push(span.end),

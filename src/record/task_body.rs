@@ -173,20 +173,24 @@ impl<'a> TaskBody<'a> {
 
     pub fn with_criterion(&self, text: &str) -> String {
         let item = format!("- [ ] {}", one_line(text));
-        match self.check_boxes().last() {
-            Some(last) => {
-                let end = self.text[..last.item_end].trim_end().len();
-                // A line that follows directly would become part of the new item.
-                let is_followed = self.text[end..]
-                    .lines()
-                    .nth(1)
-                    .is_some_and(|next| !next.trim_ascii().is_empty() && !next.starts_with("- "));
-                insert_line(self.text, end, &(item + if is_followed { "\n" } else { "" }))
-            }
-            None => self.before_log(
-                &format!("{}{item}\n", markdown::ready_for_block(&self.text[..self.log.start])),
-                self.text.len(),
-            ),
+        let after = |head: &str| format!("{}{item}\n", markdown::ready_for_block(head));
+        let above_log = || self.before_log(&after(&self.text[..self.log.start]), self.text.len());
+        let Some(last) = self.check_boxes().pop() else { return above_log() };
+        let end = self.text[..last.item_end].trim_end().len();
+        // A line that follows directly would become part of the new item.
+        let is_followed = self.text[end..]
+            .lines()
+            .nth(1)
+            .is_some_and(|next| !next.trim_ascii().is_empty() && !next.starts_with("- "));
+        let in_list = insert_line(self.text, end, &format!("{item}{}", if is_followed { "\n" } else { "" }));
+        // The new item can also take in what follows the list, such as indented code.
+        let texts = |body: &TaskBody<'_>| Vec::from_iter(body.criteria().into_iter().map(|found| found.text));
+        if texts(&TaskBody::new(&in_list)) == [texts(self), vec![one_line(text)]].concat() {
+            in_list
+        } else if last.mark < self.log.start {
+            above_log()
+        } else {
+            after(self.text)
         }
     }
 
