@@ -38,3 +38,48 @@ fn nothing_is_written_outside_without_trust() {
         assert_eq!(std::fs::read_dir(sandbox.outside("elsewhere")).into_iter().flatten().count(), 0);
     }
 }
+
+#[test]
+fn settings_that_lie_outside_are_not_read() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("../private.toml", "cache = 'walrus'");
+    symlink("../private.toml", sandbox.path("galpi.toml")).unwrap();
+    assert!(!sandbox.error("resume", 3, "UNTRUSTED_PATH").to_string().contains("walrus"));
+}
+
+#[test]
+fn no_symlink_that_a_clone_brings_leads_a_command_outside() {
+    let files = ".galpi/.gitignore .galpi/lock .galpi/watch.lock .galpi/current tasks/.galpi-draft \
+        checkpoints/.galpi-draft checkpoints/a.md messages/a.md data/a.txt .gitattributes .gitignore .prettierignore";
+    let folders = ".galpi .galpi/index-old checkpoints messages messages/.runs notes data";
+    let groups =
+        [(files, "private/a.md")].into_iter().chain(folders.split(' ').map(|folder| (folder, "private")));
+    for (links, target) in groups {
+        let sandbox = Sandbox::with_settings("agents.bot.run = ['true']");
+        sandbox.write("../private/a.md", "walrus");
+        sandbox.write("tasks/a.md", "---\nid: T-1\nfiles: [data]\n---\n");
+        for link in links.split_whitespace().map(|link| sandbox.path(link)) {
+            std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+            symlink(sandbox.outside(target), link).unwrap();
+        }
+        sandbox.text("task log T-1 first");
+        for line in ["init", "note add N", "send --to bot Hello", "dispatch --once", "done T-1", "export"] {
+            let output = sandbox.run(line);
+            assert!(!String::from_utf8_lossy(&output.stdout).contains("walrus"), "{links}: {line}");
+        }
+        assert_eq!(std::fs::read_dir(sandbox.outside("private")).unwrap().count(), 1, "{links}");
+        assert_eq!(sandbox.read("../private/a.md"), "walrus", "{links}");
+        sandbox.write("../private/a.md", "changed");
+        assert_ne!(sandbox.show("T-1")["evidence"], "stale", "{links}");
+    }
+}
+
+#[test]
+fn a_pipe_in_place_of_the_index_holds_no_command_up() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.md", "walrus");
+    std::fs::create_dir(sandbox.path(".galpi")).unwrap();
+    assert!(sandbox.program("mkfifo").arg("../pipe").status().unwrap().success());
+    symlink("../../pipe", sandbox.path(".galpi/current")).unwrap();
+    assert_eq!(sandbox.json("search walrus")["total"], 1);
+}

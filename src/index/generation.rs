@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{Attempt, Fault};
 use crate::record::name::random;
-use crate::store::platform;
+use crate::store::{platform, read_file};
 
 /// Raised whenever the tables, the stored values or the analysis of text change.
 const FORMAT: u32 = 1;
@@ -29,7 +29,7 @@ impl Generation {
 
     /// The generation in use, if it was built by this version for this workspace and its settings.
     pub fn current(cache: &Path, scope: &str) -> Option<Self> {
-        let pointer = fs::read_to_string(cache.join(POINTER)).ok()?;
+        let pointer = String::from_utf8(read_file(&cache.join(POINTER)).ok()?).ok()?;
         let epoch = pointer.strip_prefix(&label(scope))?;
         epoch.bytes().all(|byte| byte.is_ascii_alphanumeric()).then(|| Self::new(cache, epoch))
     }

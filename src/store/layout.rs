@@ -45,6 +45,12 @@ impl Layout {
                 )
                 .hint("Run `galpi init` to start a workspace here, or name one with `-C DIR`.")
             })?;
+        if !resolve_partly(&root.join(SETTINGS_FILE)).starts_with(root) {
+            let message = format!("a symlink leads {SETTINGS_FILE} outside the workspace");
+            return Err(
+                Error::refused("UNTRUSTED_PATH", message).hint("Replace the symlink with the file itself.")
+            );
+        }
         let bytes = read_file(&root.join(SETTINGS_FILE))
             .map_err(|cause| Error::io(format_args!("read {SETTINGS_FILE}"), &cause))?;
         Self::new(root.to_owned(), Settings::parse(&bytes)?, environment)
