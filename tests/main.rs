@@ -8,13 +8,16 @@ mod console;
 mod docs;
 mod editing;
 mod example;
+mod fixture;
 #[cfg(target_os = "linux")]
 mod freshness;
+mod fuzzing;
 mod gate;
 mod git;
 mod import;
 mod init;
 mod interruptions;
+mod limits;
 mod links;
 mod lookup;
 mod mcp;

@@ -47,7 +47,7 @@ impl Client {
         self.last_id
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Value {
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
         std::iter::repeat_with(|| self.read()).find(|reply| reply["id"] == id).unwrap()
     }

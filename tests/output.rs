@@ -10,6 +10,10 @@ fn no_text_becomes_a_control_sequence() {
     let sandbox = Sandbox::new();
     sandbox.write(&format!("notes/{odd}.md"), format!("# {odd}\n\n[[T-1]] [x]({odd}.md)"));
     sandbox.write(&format!("tasks/{odd}.md"), format!("---\nstatus: {odd}\n---\n"));
+    let dependencies = [serde_json::json!({"depends_on_id": odd, "type": "blocks"})];
+    let row = serde_json::json!({"id": "a", "title": odd, "status": odd, "dependencies": dependencies});
+    sandbox.write(&format!("{odd}.json"), row.to_string());
+    sandbox.write("galpi.toml", format!("checks.other = {}", serde_json::json!(odd)));
     for line in [
         "task add ODD --id T-1 --body ODD --criterion ODD --tag ODD --check ODD",
         "task log T-1 ODD --handoff",
@@ -31,6 +35,23 @@ fn no_text_becomes_a_control_sequence() {
         "--json resume",
         "doctor",
         "ODD",
+        "task add ODD --id T-2 --tier 3 --assignee ODD",
+        "--agent ODD propose T-2 --option ODD --option other --recommend 1",
+        "approvals",
+        "approve T-2 --decision ODD",
+        "plan",
+        "plan --prompt",
+        "graph",
+        "graph --format dot",
+        "task block T-2 ODD",
+        "note add ODD --id N-1 --kind ODD --file ODD",
+        "context ODD",
+        "move N-1 notes/ODD-2.md",
+        "send --to ODD ODD",
+        "inbox --for ODD",
+        "trust --dry-run",
+        "import beads ODD.json",
+        "export",
     ] {
         let output = sandbox.run(&line.replace("ODD", odd));
         let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
