@@ -141,7 +141,7 @@ impl<'a> TaskBody<'a> {
     pub fn log(&self) -> Vec<LogEntry> {
         let mut entries: Vec<LogEntry> = Vec::new();
         let mut after_blank = true;
-        for line in self.text[self.log.clone()].lines().skip(1) {
+        for line in self.text[self.log.clone()].lines().skip(1).map(|line| line.trim_end_matches('\r')) {
             let item = item_text(line);
             let is_blank = line.trim().is_empty();
             let continues = item.is_none() && (is_blank || line.starts_with([' ', '\t']) || !after_blank);
