@@ -198,3 +198,13 @@ fn a_decision_is_a_persons_and_applies_to_the_text_that_was_shown() {
     assert_eq!(sandbox.json("approvals")["total"], 0);
     sandbox.json(&format!("--agent bot task start {id}"));
 }
+
+#[test]
+fn a_request_past_the_limit_is_refused_and_the_next_is_served() {
+    let sandbox = Sandbox::new();
+    let console = Console::start(&sandbox, "serve");
+    let form = "to=bot&text=";
+    assert_eq!(console.post("/send", &format!("{form}{}", "x".repeat((1 << 20) + 1 - form.len()))), 413);
+    assert_eq!(console.post("/send", &format!("{form}Hello")), 303);
+    assert_eq!(sandbox.json("inbox --for bot")["total"], 1);
+}
