@@ -16,7 +16,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: Text) -> Result<Self, Box<(Text, Problem)>> {
-        let front = FrontMatter::parse(&text.content);
+        let front =
+            FrontMatter::parse(&text.content).map_err(|problem| problem.with_odd_space_named(&text.content));
         // A message's text is never edited, so a conflict marker in it is one that was sent.
         let is_message =
             front.as_ref().is_ok_and(|front| front.get("purpose").and(front.get("to")).is_some());
