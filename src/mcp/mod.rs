@@ -81,6 +81,7 @@ pub fn serve(options: Options) -> Result<()> {
     served
 }
 
+/// The name that shells and hooks use for the client, which announces itself by a longer one.
 fn client_name(announced: Option<Implementation>) -> String {
     let name = announced
         .map(|client| client.name.to_lowercase())

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::history::coverage::Coverage;
 use crate::history::{Judge, Level};
 use crate::index::{Entry, Mark, Role};
-use crate::plan::{Agenda, Board};
+use crate::plan::{Agenda, Board, Validity};
 use crate::record::actor::bare_name;
 use crate::record::name::fold;
 use crate::record::{Kind, Problem, Ref, Status};
@@ -34,8 +34,7 @@ pub struct TaskQuery {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct TaskOrder {
-    /// A deadline without a time ends with the local day.
-    zone: String,
+    validity: Validity,
     places: Vec<Place>,
     problems: Vec<Problem>,
 }
@@ -171,12 +170,11 @@ impl Workspace {
     /// Every task's place in a list. It is kept in the index until a task changes.
     pub(super) fn task_order(&self) -> Result<TaskOrder> {
         let now = self.now();
-        let (zone, zone_name) =
-            (now.time_zone(), format!("{:?} {}", now.time_zone().iana_name(), now.offset()));
+        let (zone, settings) = (now.time_zone(), &self.layout.settings);
         self.index.memo(
             "task order",
             &[Kind::Task, Kind::Checkpoint],
-            |kept: &TaskOrder| kept.zone == zone_name,
+            |kept: &TaskOrder| kept.validity.holds(settings, &now),
             || {
                 let board = Board::new(self.index.all(Kind::Task)?);
                 let mut nodes: Vec<usize> = (0..board.tasks.len()).collect();
@@ -197,7 +195,7 @@ impl Workspace {
                 let mut problems = board.problems();
                 problems.truncate(MAX_PROBLEMS);
                 Ok(TaskOrder {
-                    zone: zone_name.clone(),
+                    validity: Validity::new(settings, &now, Timestamp::MAX),
                     places: nodes.into_iter().map(place).collect(),
                     problems,
                 })
