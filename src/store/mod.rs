@@ -19,4 +19,4 @@ pub use environment::Environment;
 pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, read_file};
 pub use settings::Settings;
 pub use stamp::{Stamp, Stat};
-pub use writer::{Step, StepHook, Writer};
+pub use writer::{DRAFT_NAME, Step, StepHook, Writer};

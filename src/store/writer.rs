@@ -13,7 +13,9 @@ use super::{Layout, MAX_FILE_BYTES, platform, read_file};
 use crate::{Error, Result};
 
 /// One name is enough, since the lock admits one writer; a crash leaves at most this file behind.
-const DRAFT_NAME: &str = ".galpi-draft";
+pub const DRAFT_NAME: &str = ".galpi-draft";
+/// In the scratch folder: what an operation on several files has begun.
+const INTENT_NAME: &str = "intent";
 
 /// One change to the file system, announced just before it is made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -128,6 +130,26 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Notes what is about to be done, for the next writer to finish if this one can't. Without a
+    /// scratch folder nothing is noted.
+    pub fn record_intent(&self, bytes: &[u8]) -> Result<()> {
+        let Some(folder) = &self.scratch else { return Ok(()) };
+        let target = folder.join(INTENT_NAME);
+        let publish = |draft: &Path| fs::rename(draft, &target).map(|()| true);
+        match self.with_draft(&target, bytes, None, publish).and_then(|_| self.sync_folder(folder)) {
+            Err(error) if is_out_of_reach(&error) => Ok(()),
+            result => result.map_err(|cause| Error::io(format_args!("write {}", target.display()), &cause)),
+        }
+    }
+
+    pub fn intent(&self) -> Option<Vec<u8>> {
+        read_file(&self.scratch.as_ref()?.join(INTENT_NAME)).ok()
+    }
+
+    pub fn clear_intent(&self) {
+        let _ = self.scratch.as_ref().map(|folder| fs::remove_file(folder.join(INTENT_NAME)));
+    }
+
     fn swap(&self, draft: &Path, target: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
         let holds = |path: &Path, bytes: &[u8]| read_file(path).is_ok_and(|found| found == bytes);
         if !holds(target, old) {
@@ -159,7 +181,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Runs `publish` on a synced draft. Beside the target is the place of last resort, for when
-    /// the scratch folder is gone or on another file system.
+    /// the scratch folder is out of reach.
     fn with_draft(
         &self,
         target: &Path,
@@ -177,9 +199,7 @@ impl<'a> Writer<'a> {
             result
         };
         match self.scratch.as_deref().map(attempt) {
-            Some(Err(error)) if matches!(error.kind(), ErrorKind::CrossesDevices | ErrorKind::NotFound) => {
-                attempt(parent(target))
-            }
+            Some(Err(error)) if is_out_of_reach(&error) => attempt(parent(target)),
             Some(result) => result,
             None => attempt(parent(target)),
         }
@@ -215,6 +235,12 @@ impl<'a> Writer<'a> {
     fn announce(&self, step: Step, path: &Path) -> io::Result<()> {
         self.hook.as_ref().map_or(Ok(()), |hook| hook(step, path))
     }
+}
+
+/// Whether the scratch folder may be gone, read-only or on another file system.
+fn is_out_of_reach(error: &io::Error) -> bool {
+    use ErrorKind::{CrossesDevices, NotFound, PermissionDenied, ReadOnlyFilesystem};
+    matches!(error.kind(), NotFound | PermissionDenied | ReadOnlyFilesystem | CrossesDevices)
 }
 
 fn parent(path: &Path) -> &Path {

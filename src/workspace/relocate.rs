@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use percent_encoding::{AsciiSet, CONTROLS};
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use super::session::{Draft, Session, immutable};
 use crate::index::{Entry, Role};
+use crate::record::digest::digest;
 use crate::record::markdown::{self, Link};
 use crate::record::name::{
     file_stem, fold, join_path, markdown_stem, reference_key, relative_path, split_path,
@@ -40,6 +41,25 @@ pub struct Moved {
 /// For one record, what each of its pointers led to before the move, by relation, form and text.
 type Targets = BTreeMap<(Relation, bool, String), String>;
 
+/// A move, as it is noted before it begins.
+#[derive(Serialize, Deserialize)]
+struct Intent {
+    /// Tells it from one that came with another workspace's cache.
+    scope: String,
+    from: String,
+    former_id: String,
+    to: String,
+    sources: Vec<Source>,
+}
+
+/// A record whose pointers a move may have to rewrite. The paths are those after the move.
+#[derive(Serialize, Deserialize)]
+struct Source {
+    path: String,
+    digest: String,
+    targets: Targets,
+}
+
 impl Workspace {
     /// `to` is a path from the workspace's folder, a folder, or a new name in the same folder.
     pub fn move_record(&self, name: &str, to: &str) -> Result<Moved> {
@@ -58,30 +78,71 @@ impl Workspace {
             return Err(Error::invalid(format!("the wikilinks to {} could not name {to}", entry.path))
                 .hint("Choose a name without # | [ or ]. Nothing was changed."));
         }
+        let follow = |path: &str| if path == entry.path { to.clone() } else { path.to_owned() };
         // A file that can't be edited stops the move before anything has changed.
-        sources.iter().try_for_each(|(source, _)| self.load(source).map(drop))?;
+        let to_source = |(source, targets): (Entry, Targets)| {
+            Ok(Source {
+                path: follow(&source.path),
+                digest: digest(self.load(&source)?.0),
+                targets: targets.into_iter().map(|(pointer, path)| (pointer, follow(&path))).collect(),
+            })
+        };
+        let intent = Intent {
+            scope: self.layout.scope(),
+            sources: sources.into_iter().map(to_source).collect::<Result<_>>()?,
+            from: entry.path.clone(),
+            former_id: entry.id().to_owned(),
+            to: to.clone(),
+        };
+        if !intent.sources.is_empty() {
+            session.writer.record_intent(&postcard::to_stdvec(&intent).expect("it is plain data"))?;
+        }
         if !session.writer.rename(&entry.path, &to)? {
+            session.writer.clear_intent();
             return Err(Error::refused("PATH_TAKEN", format!("{to} exists already"))
                 .hint("Choose another path. Nothing was changed."));
         }
-        self.index.absorb(&[entry.path.clone(), to.clone()])?;
-        let follow = |path: &str| if path == entry.path { to.clone() } else { path.to_owned() };
-        let mut rewritten = Vec::new();
-        for (source, targets) in sources {
-            let Some(source) = self.index.at_path(&follow(&source.path))? else { continue };
-            let targets: Targets =
-                targets.into_iter().map(|(pointer, path)| (pointer, follow(&path))).collect();
-            let mut is_changed = false;
-            session.update(&source, |draft| {
-                session.repoint(draft, &targets, &entry, &to).map(|changed| is_changed = changed)
-            })?;
-            rewritten.extend(is_changed.then(|| source.path.clone()));
-        }
+        let rewritten = session.repoint_all(&intent)?;
         Ok(Moved { record: self.find(&[entry.kind()], &to)?.to_ref(), from: entry.record.path, rewritten })
     }
 }
 
 impl Session<'_> {
+    /// Rewrites the pointers that an interrupted move didn't reach. A file that has changed since is
+    /// left alone, and `doctor` reports a link in it that leads nowhere.
+    pub(super) fn finish_move(&self) {
+        let Some(bytes) = self.writer.intent() else { return };
+        let has_moved = |intent: &Intent| {
+            intent.scope == self.layout.scope()
+                && !self.layout.absolute(&intent.from).exists()
+                && self.layout.absolute(&intent.to).exists()
+        };
+        let Some(mut intent) = postcard::from_bytes(&bytes).ok().filter(has_moved) else {
+            return self.writer.clear_intent();
+        };
+        intent
+            .sources
+            .retain(|source| self.layout.read(&source.path).is_ok_and(|now| digest(now) == source.digest));
+        // A failure isn't this writer's concern, and the next one tries again.
+        let _ = self.repoint_all(&intent);
+    }
+
+    /// The second half of a move. Gives the paths that were rewritten.
+    fn repoint_all(&self, intent: &Intent) -> Result<Vec<String>> {
+        self.index.absorb(&[intent.from.clone(), intent.to.clone()])?;
+        let mut rewritten = Vec::new();
+        for Source { path, targets, .. } in &intent.sources {
+            let Some(source) = self.index.at_path(path)? else { continue };
+            let mut is_changed = false;
+            self.update(&source, |draft| {
+                self.repoint(draft, targets, intent).map(|changed| is_changed = changed)
+            })?;
+            rewritten.extend(is_changed.then(|| path.clone()));
+        }
+        self.writer.clear_intent();
+        Ok(rewritten)
+    }
+
     fn destination(&self, entry: &Entry, typed: &str) -> Result<String> {
         if entry.kind() == Kind::Checkpoint {
             return Err(immutable(entry));
@@ -158,7 +219,8 @@ impl Session<'_> {
     }
 
     /// Rewrites each pointer that no longer leads where it did. Says whether there was any.
-    fn repoint(&self, draft: &mut Draft, targets: &Targets, moved: &Entry, to: &str) -> Result<bool> {
+    fn repoint(&self, draft: &mut Draft, targets: &Targets, intent: &Intent) -> Result<bool> {
+        let Intent { from, former_id, to, .. } = intent;
         let source = draft.before.path.clone();
         let leads_to = |edge: &Edge, path: &str| -> Result<bool> {
             Ok(matches!(&links::resolve(&self.index, &source, edge)?[..], [only] if only.path == path))
@@ -192,7 +254,7 @@ impl Session<'_> {
         // galpi may still find the record by its title, but other tools go by the file's name alone.
         let is_former_name = |written: &str| {
             let name = fold(file_stem(written));
-            name == fold(file_stem(&moved.path)) && name != fold(file_stem(to)) && name != fold(moved.id())
+            name == fold(file_stem(from)) && name != fold(file_stem(to)) && name != fold(former_id)
         };
         // All are placed before any is made: a picture inside a link changes that link's length.
         let mut replacements = BTreeMap::new();

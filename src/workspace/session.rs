@@ -160,14 +160,18 @@ impl Deref for Session<'_> {
 }
 
 impl Workspace {
-    /// Takes the lock, and finishes what a checkpoint that was interrupted left undone.
+    /// Takes the lock, and finishes what an interrupted checkpoint or move left undone.
     pub(super) fn write(&self) -> Result<Session<'_>> {
         let shared = self.repository().map(|repository| repository.lock_worktrees()).transpose();
         let shared = shared.map_err(|cause| Error::io("lock the repository's worktrees", &cause))?.flatten();
-        let writer = Writer::lock(&self.layout, self.index.cache_folder(), self.options.step_hook.clone())?;
+        // The index may be in memory, as on a full disk, while its folder still serves the writer.
+        let existing = || self.layout.cache_folders.iter().find(|folder| folder.is_dir()).cloned();
+        let scratch = self.index.cache_folder().or_else(existing);
+        let writer = Writer::lock(&self.layout, scratch, self.options.step_hook.clone())?;
         self.index.expire();
         let session = Session { workspace: self, writer, _repository_lock: shared };
         session.settle()?;
+        session.finish_move();
         Ok(session)
     }
 
