@@ -9,7 +9,7 @@ use super::{Options, Workspace};
 use crate::record::Kind;
 use crate::record::name::{join_path, leaves_top};
 use crate::record::text::Text;
-use crate::store::{Layout, SETTINGS_FILE, Settings, Writer, platform};
+use crate::store::{DRAFT_NAME, Layout, SETTINGS_FILE, Settings, Writer, platform};
 use crate::{Error, Result};
 
 const SETTINGS_TEMPLATE: &str = include_str!("../../workspace-template/galpi.toml");
@@ -117,7 +117,8 @@ fn settings_text(store: Option<&str>, in_vault: bool) -> String {
 }
 
 fn has_content(folder: &Path) -> bool {
-    fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| entry.file_name() != KEEP_FILE))
+    let is_ours = |entry: fs::DirEntry| entry.file_name() == KEEP_FILE || entry.file_name() == DRAFT_NAME;
+    fs::read_dir(folder).is_ok_and(|entries| !entries.flatten().all(is_ours))
 }
 
 fn formatter_ignore_files(root: &Path) -> Vec<&'static str> {
