@@ -17,7 +17,7 @@ use galpi::workspace::Planning;
 use serde_json::{Value, json};
 
 use crate::fixture;
-use crate::support::{NOW, Sandbox};
+use crate::support::{NOW, Sandbox, scaled};
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
@@ -111,8 +111,7 @@ fn mutate_json(rng: &mut Rng, sample: &Value) -> Vec<u8> {
 /// Runs `check` on one generated input for each seed. It says whether the input was accepted: a
 /// run in which nearly all are refused would have tested only the refusal.
 fn fuzz(quick: u64, generate: impl Fn(&mut Rng) -> Vec<u8>, check: impl Fn(&mut Rng, &[u8]) -> bool) {
-    let rounds =
-        if std::env::var("GALPI_TEST_SCALE").is_ok_and(|scale| scale == "full") { quick * 50 } else { quick };
+    let rounds = scaled(quick, quick * 50);
     let (mut accepted, mut failures) = (0, Vec::new());
     for seed in 0..rounds {
         let rng = &mut Rng::with_seed(seed);

@@ -5,9 +5,14 @@ mod support;
 mod checks;
 mod clients;
 mod console;
+#[cfg(target_os = "linux")]
+mod contention;
+#[cfg(unix)]
+mod damage;
 mod docs;
 mod editing;
 mod example;
+mod faults;
 mod fixture;
 #[cfg(target_os = "linux")]
 mod freshness;
@@ -17,6 +22,8 @@ mod git;
 mod import;
 mod init;
 mod interruptions;
+#[cfg(target_os = "linux")]
+mod kills;
 mod limits;
 mod links;
 mod lookup;
@@ -34,6 +41,10 @@ mod search;
 mod sync;
 mod tasks;
 mod trust;
+#[cfg(unix)]
+mod unwritable;
 mod verify;
 #[cfg(target_os = "linux")]
 mod watch;
+#[cfg(target_os = "linux")]
+mod workload;

@@ -52,6 +52,13 @@ impl Client {
         std::iter::repeat_with(|| self.read()).find(|reply| reply["id"] == id).unwrap()
     }
 
+    /// Kills the server, and gives the replies that it had sent whole and that are still unread.
+    pub fn kill(mut self) -> Vec<Value> {
+        assert!(self.server.try_wait().unwrap().is_none(), "the server had ended");
+        self.server.kill().unwrap();
+        (&mut self.replies).lines().filter_map(|line| serde_json::from_str(&line.ok()?).ok()).collect()
+    }
+
     /// The result or the error of a tool.
     pub fn call(&mut self, name: &str, arguments: Value) -> Value {
         let result = &self.request("tools/call", json!({"name": name, "arguments": arguments}))["result"];

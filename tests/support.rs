@@ -1,7 +1,5 @@
 //! A scratch workspace, and the binary run in it with a clear environment and a fixed clock.
 
-#![allow(dead_code)]
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -189,4 +187,9 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(start.elapsed() < std::time::Duration::from_secs(60), "never happened: {what}");
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
+}
+
+/// `quick`, or `full` when `GALPI_TEST_SCALE=full` asks for the long run.
+pub fn scaled<T>(quick: T, full: T) -> T {
+    if std::env::var("GALPI_TEST_SCALE").is_ok_and(|scale| scale == "full") { full } else { quick }
 }

@@ -1,0 +1,334 @@
+//! Every writing operation, stopped or failed at each of its steps, and the order of those steps.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use galpi::import::{Format, Tracker};
+use galpi::record::approval::{Proposal, Verdict};
+use galpi::store::Step;
+use galpi::workspace::{
+    CheckpointRequest, Decision, Edit, NewMessage, NewNote, NewTask, Options, Selection, Transition,
+};
+use galpi::{Result, Workspace};
+
+use crate::support::{Sandbox, scaled};
+
+type Run = fn(&Workspace) -> Result<()>;
+type Trace = Vec<(Step, PathBuf)>;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Fault {
+    /// Nothing more is run, not even the cleaning up after an error.
+    Stop,
+    /// This step fails, and the later ones work.
+    Hiccup,
+    /// This step and all later ones fail.
+    DiskFull,
+}
+
+#[derive(Clone, Copy)]
+struct Operation {
+    name: &'static str,
+    prepare: fn(&Sandbox),
+    run: Run,
+    /// Gives the state that the operation passes through, if it has one.
+    halfway: Option<Run>,
+}
+
+fn operation(name: &'static str, run: Run) -> Operation {
+    Operation { name, prepare: |_| {}, run, halfway: None }
+}
+
+fn both() -> Vec<String> {
+    vec!["T-1".into(), "T-2".into()]
+}
+
+fn stage(workspace: &Workspace) -> Result<()> {
+    workspace.stage(&both(), &Default::default()).map(drop)
+}
+
+fn checkpoint(workspace: &Workspace, selection: Selection) -> Result<()> {
+    let (message, run) = (Some("Finished".into()), vec!["true".into()]);
+    workspace.checkpoint(&CheckpointRequest { selection, message, run, ..Default::default() }).map(drop)
+}
+
+fn done(workspace: &Workspace) -> Result<()> {
+    checkpoint(workspace, Selection::Finish(both()))
+}
+
+fn relocate(workspace: &Workspace) -> Result<()> {
+    workspace.move_record("N-1", "notes/deep/new.md").map(drop)
+}
+
+fn propose(workspace: &Workspace) -> Result<()> {
+    let options = vec!["This".into(), "That".into()];
+    let proposal = Proposal { options, recommend: Some(1), summary: None, by: None, time: None };
+    workspace.propose("T-3", &proposal).map(drop)
+}
+
+fn log(workspace: &Workspace) -> Result<()> {
+    workspace.log("T-3", "Found it", false).map(drop)
+}
+
+fn import(workspace: &Workspace) -> Result<()> {
+    let rows = r#"{"id": "bd-1", "title": "Open", "status": "open"}
+{"id": "bd-2", "title": "Closed", "status": "closed"}"#;
+    let tracker =
+        Tracker::read(Format::Beads, &workspace.layout().root, Path::new("-"), |_| Ok(rows.into()))?;
+    workspace.import(&tracker, false).map(drop)
+}
+
+/// Stops `run` just before it would change the first task after its point of no return.
+fn abandon(sandbox: &Sandbox, run: Run, passed: &'static str) {
+    let has_passed = Mutex::new(false);
+    let hook = Arc::new(move |step, path: &Path| {
+        let mut has_passed = has_passed.lock().unwrap();
+        *has_passed |= step == Step::SyncFolder && path.ends_with(passed);
+        if *has_passed && step == Step::WriteDraft { Err(io::Error::other("stopped")) } else { Ok(()) }
+    });
+    let _ = run(&Workspace::open(Options { step_hook: Some(hook), ..sandbox.options() }).unwrap());
+    assert_eq!(sandbox.read("tasks/1.md").contains("status: staged"), passed == "checkpoints");
+    assert!(
+        sandbox.read("tasks/1.md").contains("old.md")
+            && sandbox.path("notes/deep").exists() == (passed == "deep")
+    );
+}
+
+fn single_writes() -> Vec<Operation> {
+    vec![
+        operation("task add", |w| {
+            w.add_task(&NewTask { title: "New".into(), id: Some("T-9".into()), ..Default::default() })
+                .map(drop)
+        }),
+        operation("task start", |w| w.transition("T-1", &Transition::Start { take: false }).map(drop)),
+        operation("task log", log),
+        operation("task criterion", |w| w.add_criterion("T-1", "It works").map(drop)),
+        operation("task tick", |w| w.tick("T-3", &[1], true).map(drop)),
+        operation("set", |w| w.set("T-1", &["importance=5".into(), "tags+=a".into()]).map(drop)),
+        operation("edit", |w| w.edit("N-1", &Edit::Body("Another text".into())).map(drop)),
+        operation("note add", |w| {
+            w.add_note(&NewNote { title: "New".into(), id: Some("N-9".into()), ..Default::default() })
+                .map(drop)
+        }),
+        operation("note append", |w| w.append_to_note("N-1", "More").map(drop)),
+        operation("next --start", |w| w.next(true).map(drop)),
+        operation("propose", propose),
+        Operation {
+            prepare: |sandbox| propose(&sandbox.open()).unwrap(),
+            ..operation("approve", |w| {
+                let decision =
+                    Decision { verdict: Verdict::Approved, option: None, text: None, expect: None };
+                w.decide("T-3", &decision).map(drop)
+            })
+        },
+        operation("send", |w| {
+            w.send(&NewMessage { to: "lee".into(), text: "Hello".into(), ..Default::default() }).map(drop)
+        }),
+    ]
+}
+
+fn compound_writes() -> Vec<Operation> {
+    let staged = |sandbox: &Sandbox| stage(&sandbox.open()).unwrap();
+    vec![
+        operation("ack", |w| w.acknowledge(&["M-1".into(), "M-2".into()]).map(drop)),
+        operation("move", relocate),
+        operation("import", import),
+        operation("stage", stage),
+        Operation { prepare: staged, ..operation("checkpoint", |w| checkpoint(w, Selection::default())) },
+        Operation { halfway: Some(stage), ..operation("done", done) },
+        Operation {
+            prepare: |sandbox| done(&sandbox.open()).unwrap(),
+            ..operation("recheck", |w| checkpoint(w, Selection::Recheck(both())))
+        },
+    ]
+}
+
+fn recoveries() -> Vec<Operation> {
+    vec![
+        Operation {
+            prepare: |sandbox| abandon(sandbox, done, "checkpoints"),
+            ..operation("after done", log)
+        },
+        Operation { prepare: |sandbox| abandon(sandbox, relocate, "deep"), ..operation("after move", log) },
+    ]
+}
+
+fn prepared(operation: &Operation) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (path, front, body) in [
+        ("tasks/1.md", "id: T-1\nimportance: 4", "See [the note](../notes/old.md)."),
+        ("tasks/2.md", "id: T-2", "Goal"),
+        ("tasks/3.md", "id: T-3\ntier: 3", "- [ ] Decided"),
+        ("notes/old.md", "id: N-1", "See [the task](../tasks/2.md)."),
+        ("notes/aside.md", "id: N-aside", "Aside"),
+        ("messages/1.md", "id: M-1\nfrom: human:lee\nto: kim", "One"),
+        ("messages/2.md", "id: M-2\nfrom: human:lee\nto: kim", "Two"),
+    ] {
+        sandbox.write(path, format!("---\n{front}\n---\n{body}\n"));
+    }
+    (operation.prepare)(&sandbox);
+    sandbox
+}
+
+/// Each record's text by its id, without what is random. The checkpoints are only counted, since
+/// `doctor` checks their hashes.
+fn records(sandbox: &Sandbox) -> BTreeMap<String, String> {
+    let (checkpoints, others): (Vec<_>, Vec<_>) =
+        sandbox.files().into_iter().partition(|(path, _)| path.starts_with(sandbox.path("checkpoints")));
+    let mut records = BTreeMap::from([("checkpoints".to_owned(), checkpoints.len().to_string())]);
+    for (path, bytes) in others {
+        let text = String::from_utf8(bytes).unwrap();
+        let steady = text.split_inclusive('\n').filter_map(|line| match line.split_once(": ") {
+            Some(("stage_token", _)) => None,
+            Some(("checkpoint", _)) => Some("checkpoint: some\n"),
+            Some(("id", id)) if id.starts_with("M-") && id.len() > 4 => Some("id: new message\n"),
+            _ => Some(line),
+        });
+        let text: String = steady.collect();
+        let id = text.lines().find(|line| line.starts_with("id: ")).map(str::to_owned);
+        let name = id.unwrap_or_else(|| path.strip_prefix(&sandbox.root).unwrap().display().to_string());
+        assert!(records.insert(name, text).is_none(), "{} is there twice", path.display());
+    }
+    records.remove("id: N-aside").unwrap();
+    records
+}
+
+/// Options under which the step with the number `at` meets a fault, and the steps as they come.
+fn faulty(sandbox: &Sandbox, at: usize, fault: Fault) -> (Options, Arc<Mutex<Trace>>) {
+    let trace = Arc::new(Mutex::new(Trace::new()));
+    let steps = Arc::clone(&trace);
+    let hook = Arc::new(move |step, path: &Path| {
+        steps.lock().unwrap().push((step, path.to_owned()));
+        let number = steps.lock().unwrap().len() - 1;
+        match fault {
+            Fault::Stop if number == at => resume_unwind(Box::new(Fault::Stop)),
+            Fault::Hiccup if number == at => Err(ErrorKind::StorageFull.into()),
+            Fault::DiskFull if number >= at => Err(ErrorKind::StorageFull.into()),
+            _ => Ok(()),
+        }
+    });
+    (Options { step_hook: Some(hook), ..sandbox.options() }, trace)
+}
+
+/// Whether `run` reported success. An error must name its cause and the remedy.
+fn succeeds(case: &str, run: impl FnOnce() -> Result<()>) -> bool {
+    match catch_unwind(AssertUnwindSafe(run)) {
+        Ok(Ok(())) => return true,
+        Ok(Err(error)) => {
+            assert!(error.code == "IO_ERROR" && error.hint.contains("disk space"), "{case}: {error:?}")
+        }
+        Err(payload) => assert!(payload.is::<Fault>(), "{case} panicked"),
+    }
+    false
+}
+
+/// Every step with one fault, in turn; in the long run, with each.
+fn cases(steps: usize, seed: usize) -> impl Iterator<Item = (usize, Fault)> {
+    const FAULTS: [Fault; 3] = [Fault::Stop, Fault::Hiccup, Fault::DiskFull];
+    (0..steps).flat_map(move |at| (0..scaled(1, 3)).map(move |turn| (at, FAULTS[(seed + at + turn) % 3])))
+}
+
+/// A power cut may undo whatever isn't synced. So content is synced before it gets its name, every
+/// folder is synced by the end, and a checkpoint and its tasks never wait for a sync together.
+fn require_safe_order(name: &str, trace: &Trace) {
+    let mut unsynced = BTreeSet::new();
+    for (at, (step, path)) in trace.iter().enumerate() {
+        let folder = path.parent().unwrap();
+        match step {
+            Step::SyncFolder => drop(unsynced.remove(path.as_path())),
+            Step::CreateFolder => drop(unsynced.insert(folder)),
+            Step::Publish if name == "move" && unsynced.is_empty() && trace[at - 1].0 == Step::SyncFolder => {
+                unsynced.extend([folder, folder.parent().unwrap()]);
+            }
+            Step::Publish => {
+                let earlier = [trace[at - 2].0, trace[at - 1].0];
+                assert_eq!(earlier, [Step::WriteDraft, Step::SyncDraft], "{name}: {trace:?}");
+                unsynced.insert(folder);
+                let waits = |home: &&str| unsynced.iter().any(|folder| folder.ends_with(home));
+                assert!(!["tasks", "checkpoints"].iter().all(waits), "{name}: {trace:?}");
+            }
+            Step::WriteDraft | Step::SyncDraft => {}
+        }
+    }
+    assert!(unsynced.is_empty() && !trace.is_empty(), "{name}: {trace:?}");
+}
+
+fn survive_every_fault(operations: &[Operation]) {
+    let mut count = 0;
+    for (seed, operation @ Operation { name, run, halfway, .. }) in operations.iter().enumerate() {
+        let sandbox = prepared(operation);
+        let old = records(&sandbox);
+        let (options, trace) = faulty(&sandbox, usize::MAX, Fault::Stop);
+        run(&Workspace::open(options).unwrap()).unwrap();
+        let (new, trace) = (records(&sandbox), trace.lock().unwrap().clone());
+        assert_ne!(old, new, "{name}");
+        require_safe_order(name, &trace);
+        let between = halfway.map(|halfway| {
+            let sandbox = prepared(operation);
+            halfway(&sandbox.open()).unwrap();
+            records(&sandbox)
+        });
+
+        for (at, fault) in cases(trace.len(), seed) {
+            let case = format!("{name}, {fault:?} at step {at} ({:?})", trace[at].0);
+            let sandbox = prepared(operation);
+            let was_reported = succeeds(&case, || run(&Workspace::open(faulty(&sandbox, at, fault).0)?));
+            let found = records(&sandbox);
+            for id in old.keys().chain(found.keys()) {
+                let is_whole =
+                    [&old, &new].into_iter().chain(&between).any(|whole| whole.get(id) == found.get(id));
+                assert!(is_whole, "{case}: {id} is {:?}", found.get(id));
+            }
+
+            let next = sandbox.open();
+            next.append_to_note("N-aside", "The next command").unwrap();
+            assert_eq!(next.doctor().unwrap().problems, [], "{case}");
+            if !was_reported && records(&sandbox) != new {
+                run(&next).unwrap_or_else(|error| panic!("{case}, run again: {error}"));
+            }
+            assert_eq!(records(&sandbox), new, "{case}");
+            count += 1;
+        }
+    }
+    println!("{count} faults in {} operations", operations.len());
+}
+
+#[test]
+fn a_write_to_one_record_survives_a_fault_at_any_step() {
+    survive_every_fault(&single_writes());
+}
+
+#[test]
+fn a_write_to_several_records_survives_a_fault_at_any_step() {
+    survive_every_fault(&compound_writes());
+}
+
+#[test]
+fn recovery_survives_a_fault_at_any_step() {
+    survive_every_fault(&recoveries());
+}
+
+#[test]
+fn init_can_be_run_again_after_a_fault_at_any_step() {
+    let init = |options: &Options| Workspace::init(options, &Default::default()).map(drop);
+    let sandbox = Sandbox::empty();
+    let (options, trace) = faulty(&sandbox, usize::MAX, Fault::Stop);
+    init(&options).unwrap();
+    let files = |sandbox: &Sandbox| -> Vec<(PathBuf, Vec<u8>)> {
+        let relative =
+            |(path, bytes): (PathBuf, _)| (path.strip_prefix(&sandbox.root).unwrap().into(), bytes);
+        sandbox.files().into_iter().map(relative).collect()
+    };
+    let (whole, trace) = (files(&sandbox), trace.lock().unwrap().clone());
+    require_safe_order("init", &trace);
+    for (at, fault) in cases(trace.len(), 0) {
+        let (sandbox, case) = (Sandbox::empty(), format!("{fault:?} at step {at}"));
+        assert!(!succeeds(&case, || init(&faulty(&sandbox, at, fault).0)), "{case}");
+        init(&sandbox.options()).unwrap();
+        assert!(files(&sandbox) == whole, "{case}: {:?}", sandbox.files().keys());
+    }
+    println!("{} faults in init", cases(trace.len(), 0).count());
+}
