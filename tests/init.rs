@@ -68,3 +68,12 @@ fn the_workspace_is_found_by_flag_then_variable_then_upwards() {
     assert_eq!(each(&sandbox.json("task list")["tasks"], "title"), ["In variable"]);
     assert_eq!(each(&sandbox.json("-C flag task list")["tasks"], "title"), ["In flag"]);
 }
+
+#[test]
+fn a_section_added_again_to_the_settings_is_named() {
+    let sandbox = Sandbox::empty();
+    sandbox.json("init");
+    sandbox.write("galpi.toml", sandbox.read("galpi.toml") + "[checks]\nunit = 'true'\n");
+    let error = sandbox.error("resume", 1, "INVALID_SETTINGS");
+    assert!(error["message"].as_str().unwrap().ends_with("`checks` is there twice"), "{error}");
+}

@@ -49,3 +49,13 @@ fn two_files_with_one_id_are_both_reported_and_neither_is_chosen() {
     }
     assert_eq!(sandbox.files(), files);
 }
+
+#[test]
+fn the_start_of_a_title_is_answered_with_the_record_that_may_be_meant() {
+    let sandbox = Sandbox::new();
+    sandbox.json("task add '로그인 고치기' --id T-login");
+    assert_eq!(
+        sandbox.error("task start 로그인", 1, "NOT_FOUND")["hint"],
+        "Did you mean T-login (로그인 고치기)?"
+    );
+}

@@ -27,7 +27,7 @@ pub struct Context {
     found_defect: Cell<bool>,
 }
 
-/// `--limit` and `--offset`, with the limit's default as a parameter.
+// `LIMIT` is the default. clap would show a doc comment here as the summary of each command that pages.
 #[derive(Args)]
 pub struct Paging<const LIMIT: usize> {
     /// List at most N; 0 lists all

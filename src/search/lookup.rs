@@ -116,6 +116,13 @@ fn not_found(index: &Index, kinds: &[Kind], typed: &str) -> Error {
     } else {
         "Look".to_owned()
     };
-    Error::failed("NOT_FOUND", format!("no {wanted} has the id, path or title `{typed}`"))
-        .hint(format!("{list} for it with `galpi search`."))
+    // Only suggested: acting on the start of a title could pick the wrong record.
+    let near = index.with_name_prefix(kinds, Role::Title, &fold(typed.trim()), 3).unwrap_or_default();
+    let near: Vec<String> = near.iter().map(|entry| entry.to_ref().to_string()).collect();
+    let hint = if near.is_empty() {
+        format!("{list} for it with `galpi search`.")
+    } else {
+        format!("Did you mean {}?", near.join(" or "))
+    };
+    Error::failed("NOT_FOUND", format!("no {wanted} has the id, path or title `{typed}`")).hint(hint)
 }

@@ -138,7 +138,12 @@ impl Settings {
             |error| {
                 let line =
                     error.span().map_or(1, |span| line_at(&text.content, span.start.min(text.content.len())));
-                let error = invalid_settings(line, error.message());
+                let key = error.span().and_then(|span| text.content.get(span));
+                let error = match key.filter(|_| error.message() == "duplicate key") {
+                    Some(key) => invalid_settings(line, &format!("`{key}` is there twice"))
+                        .hint("Keep one of the two, and move what is under the other to it."),
+                    None => invalid_settings(line, error.message()),
+                };
                 let problem = Problem::new(error.code, line, "", &error.hint);
                 error.hint(problem.with_odd_space_named(&text.content).hint)
             },
