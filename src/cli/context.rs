@@ -161,7 +161,7 @@ impl Context {
         self.aside(|screen| {
             let checks =
                 error.details.get("checks").and_then(|checks| checks.as_array()).into_iter().flatten();
-            for check in checks.filter(|check| check["exitCode"] != 0) {
+            for check in checks.filter(|check| check["exitCode"] != 0 && check["output"] != "") {
                 line!(screen, dim(format!("Output of `{}`:", check["command"].as_str().unwrap_or_default())));
                 screen.block("", check["output"].as_str().unwrap_or_default());
             }
