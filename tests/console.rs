@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 
 use crate::support::Sandbox;
 
-struct Console {
+pub struct Console {
     process: Child,
     host: String,
     token: String,
@@ -14,7 +14,7 @@ struct Console {
 }
 
 impl Console {
-    fn start(sandbox: &Sandbox, line: &str) -> Self {
+    pub fn start(sandbox: &Sandbox, line: &str) -> Self {
         let mut process = sandbox.command(&format!("--json {line}")).stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
         let printed = lines.find(|line| line.contains("http://")).unwrap();
@@ -38,7 +38,7 @@ impl Console {
         format!("Host: {}", self.host)
     }
 
-    fn ask(&self, request: &str, headers: &[String], body: &str) -> (u16, String) {
+    fn open(&self, request: &str, headers: &[String], body: &str) -> TcpStream {
         let mut stream = TcpStream::connect(&self.host).unwrap();
         let whole = format!(
             "{request} HTTP/1.1\r\n{}\r\nConnection: close\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: {}\r\n\r\n{body}",
@@ -46,8 +46,12 @@ impl Console {
             body.len()
         );
         stream.write_all(whole.as_bytes()).unwrap();
+        stream
+    }
+
+    fn ask(&self, request: &str, headers: &[String], body: &str) -> (u16, String) {
         let mut reply = String::new();
-        stream.read_to_string(&mut reply).unwrap();
+        self.open(request, headers, body).read_to_string(&mut reply).unwrap();
         (reply[9..12].parse().unwrap(), reply)
     }
 
@@ -61,9 +65,13 @@ impl Console {
         reply
     }
 
-    fn post(&self, path: &str, body: &str) -> u16 {
+    pub fn start_post(&self, path: &str, body: &str) -> TcpStream {
         let headers = [self.own_host(), self.cookie.clone(), format!("Origin: http://{}", self.host)];
-        self.ask(&format!("POST {path}"), &headers, body).0
+        self.open(&format!("POST {path}"), &headers, body)
+    }
+
+    fn post(&self, path: &str, body: &str) -> u16 {
+        std::io::read_to_string(self.start_post(path, body)).unwrap()[9..12].parse().unwrap()
     }
 
     /// The form that approves the one pending proposal, as it is now.

@@ -1,4 +1,4 @@
-//! Real SIGKILLs at random moments, of commands, the watcher and the MCP server.
+//! Real SIGKILLs at random moments, of commands, the watcher and the servers.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,6 +10,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::json;
 
+use crate::console::Console;
 use crate::mcp::Client;
 use crate::support::{eventually, scaled};
 use crate::workload::{Mark, Workload};
@@ -104,6 +105,19 @@ impl Trial {
         self.unanswered.extend(calls.into_values());
     }
 
+    /// While it sends a message.
+    fn kill_console(&mut self) {
+        let (console, word) = (Console::start(&self.workload.sandbox, "serve"), self.word());
+        let connection = console.start_post("/send", &format!("to=lee&text={word}"));
+        self.pause("serve");
+        drop(console);
+        let reply = std::io::read_to_string(connection).unwrap_or_default();
+        assert!(reply.is_empty() || reply.starts_with("HTTP/1.1 303"), "{reply}");
+        self.adapt("serve", reply.is_empty());
+        if reply.is_empty() { &mut self.unanswered } else { &mut self.acknowledged }
+            .push(Mark::new("messages", word));
+    }
+
     fn require_no_trace(&self) {
         let sandbox = &self.workload.sandbox;
         eventually("the lock is free", || File::open(&sandbox.root).unwrap().try_lock().is_ok());
@@ -134,6 +148,7 @@ fn a_kill_loses_no_acknowledged_write_and_leaves_nothing_behind() {
         match number % 10 {
             0 => trial.kill_watcher(),
             5 => trial.kill_server(),
+            8 => trial.kill_console(),
             _ => while !trial.kill_command() {},
         }
         trial.require_no_trace();
