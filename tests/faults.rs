@@ -124,6 +124,22 @@ fn single_writes() -> Vec<Operation> {
                 w.decide("T-3", &decision).map(drop)
             })
         },
+        Operation {
+            prepare: |sandbox| propose(&sandbox.open()).unwrap(),
+            ..operation("reject", |w| {
+                let decision = Decision {
+                    verdict: Verdict::Rejected,
+                    option: None,
+                    text: Some("No".into()),
+                    expect: None,
+                };
+                w.decide("T-3", &decision).map(drop)
+            })
+        },
+        Operation {
+            prepare: |sandbox| stage(&sandbox.open()).unwrap(),
+            ..operation("unstage", |w| w.unstage(&["T-1".into()]).map(drop))
+        },
         operation("send", |w| {
             w.send(&NewMessage { to: "lee".into(), text: "Hello".into(), ..Default::default() }).map(drop)
         }),

@@ -96,3 +96,14 @@ fn an_mcp_request_past_the_limit_is_refused_and_the_next_is_served() {
     assert_eq!(client.call("search", json!({"query": "walrus"}))["total"], 1);
     assert_eq!(sandbox.files(), untouched);
 }
+
+#[test]
+fn a_long_diff_says_how_much_it_leaves_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tasks/a.md", "---\nid: T-a\n---\n");
+    sandbox.json("done T-a");
+    sandbox
+        .write("tasks/a.md", sandbox.read("tasks/a.md") + &"A line that was added later.\n".repeat(10_000));
+    assert!(sandbox.json("diff T-a")["omittedBytes"].as_u64().unwrap() > 30_000);
+    assert!(sandbox.text("diff T-a").contains("more bytes"));
+}

@@ -382,6 +382,15 @@ impl Diff {
                 };
                 line!(screen, paint(text));
             }
+            if diff.omitted_bytes > 0 {
+                line!(
+                    screen,
+                    dim(format!(
+                        "… {} more bytes. The whole snapshot is in {}.",
+                        diff.omitted_bytes, diff.checkpoint
+                    ))
+                );
+            }
             if !diff.files.is_empty() {
                 line!(
                     screen,

@@ -126,6 +126,8 @@ pub struct Diff {
     pub goal_changed: bool,
     /// In unified form, without what staging and closing write.
     pub diff: String,
+    /// How many bytes of it are left out.
+    pub omitted_bytes: usize,
     /// The covered files that differ from the checkpoint's.
     pub files: Vec<String>,
 }
@@ -214,6 +216,7 @@ impl Workspace {
             checkpoint: checkpoint.id().to_owned(),
             changed: old != new,
             goal_changed: entry.goal != task.task().goal,
+            omitted_bytes: diff.len().saturating_sub(MAX_DIFF_BYTES),
             diff: crate::record::text::clip(&diff, MAX_DIFF_BYTES).into_owned(),
             files: Judge::new(&self.layout, &self.index)
                 .of_entry(content, entry)?
