@@ -1,7 +1,6 @@
 //! Teams on git: merging, worktrees, and history after git has had its way with it.
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
 
 use fastrand::Rng;
 use galpi::workspace::{
@@ -236,19 +235,7 @@ fn with_worktrees(tasks: usize) -> Sandbox {
 fn agents_in_different_worktrees_never_take_the_same_task() {
     let sandbox = with_worktrees(5);
     let places = ["../one", "../two", "."].into_iter().cycle().take(6);
-    let racers: Vec<_> = places
-        .map(|place| {
-            sandbox
-                .command(&format!("--json -C {place} --agent bot next --start"))
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap()
-        })
-        .collect();
-    let replies = racers
-        .into_iter()
-        .map(|racer| serde_json::from_slice::<Value>(&racer.wait_with_output().unwrap().stdout).unwrap());
-    let paths: Vec<String> = replies.filter_map(|reply| Some(reply["path"].as_str()?.to_owned())).collect();
+    let paths = sandbox.race(places.map(|place| format!("-C {place} --agent bot next --start")), "path");
     assert_eq!((paths.len(), paths.iter().collect::<BTreeSet<_>>().len()), (5, 5));
 }
 

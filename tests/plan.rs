@@ -436,19 +436,7 @@ fn next_follows_the_plan_as_time_passes_and_skips_what_others_hold() {
 fn agents_that_race_get_different_tasks() {
     let sandbox = Sandbox::new();
     (0..6).for_each(|number| sandbox.write(&format!("tasks/{number}.md"), ""));
-    let racers: Vec<_> = (0..8)
-        .map(|number| {
-            sandbox
-                .command(&format!("--json --agent a{number} next --start"))
-                .stdout(std::process::Stdio::piped())
-                .spawn()
-                .unwrap()
-        })
-        .collect();
-    let replies = racers
-        .into_iter()
-        .map(|racer| serde_json::from_slice::<Value>(&racer.wait_with_output().unwrap().stdout).unwrap());
-    let ids: Vec<String> = replies.filter_map(|reply| Some(reply["id"].as_str()?.to_owned())).collect();
+    let ids = sandbox.race((0..8).map(|number| format!("--agent a{number} next --start")), "id");
     assert_eq!((ids.len(), ids.iter().collect::<BTreeSet<_>>().len()), (6, 6));
 }
 

@@ -110,6 +110,16 @@ impl Sandbox {
         succeeded(line, self.run(line))
     }
 
+    /// Starts all the commands before waiting for any, and gives `field` of each reply that has it.
+    pub fn race(&self, lines: impl Iterator<Item = String>, field: &str) -> Vec<String> {
+        let start = |line| self.command(&format!("--json {line}")).stdout(Stdio::piped()).spawn().unwrap();
+        let racers: Vec<_> = lines.map(start).collect();
+        let replies = racers
+            .into_iter()
+            .map(|racer| serde_json::from_slice::<Value>(&racer.wait_with_output().unwrap().stdout).unwrap());
+        replies.filter_map(|reply| Some(reply[field].as_str()?.to_owned())).collect()
+    }
+
     /// The JSON of a command that must succeed.
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
