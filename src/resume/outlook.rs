@@ -86,12 +86,16 @@ impl Outlook {
     /// With the agenda, since both are worked out from the same reading of the tasks.
     pub fn load(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime) -> Result<(Self, Agenda)> {
         let board = LazyBoard::default();
-        let agenda = Agenda::load(index, &layout.settings, now, &board)?;
+        let load_agenda = || Agenda::load(index, &layout.settings, now, &board);
+        let mut agenda = None;
         let holds = |kept: &Self| kept.validity.holds(&layout.settings, now);
         let outlook = index.memo("outlook", &[Kind::Task, Kind::Checkpoint], holds, || {
+            // Both memos note their revision before the tasks are read. Otherwise another process's
+            // write in between would leave old tasks kept under its new revision.
+            agenda = Some(load_agenda()?);
             Self::compute(index, layout, now, board.get(index)?)
         })?;
-        Ok((outlook, agenda))
+        Ok((outlook, agenda.map_or_else(load_agenda, Ok)?))
     }
 
     fn compute(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime, board: &Board) -> Result<Self> {
