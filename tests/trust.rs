@@ -83,3 +83,30 @@ fn a_pipe_in_place_of_the_index_holds_no_command_up() {
     symlink("../../pipe", sandbox.path(".galpi/current")).unwrap();
     assert_eq!(sandbox.json("search walrus")["total"], 1);
 }
+
+#[test]
+fn an_absolute_folder_in_the_settings_needs_trust_as_a_relative_one_does() {
+    for (key, folder) in [("[notes]\ninclude", "private"), ("store", "private/notes")] {
+        let sandbox = Sandbox::new();
+        std::fs::create_dir_all(sandbox.outside(folder)).unwrap();
+        std::fs::write(sandbox.outside(folder).join("diary.md"), "xylophone").unwrap();
+        sandbox.write("galpi.toml", format!("{key} = '{}'", sandbox.outside("private").display()));
+        assert_eq!(sandbox.json("search xylophone")["total"], 0);
+        assert!(!sandbox.text("--agent bot resume").contains("xylophone"));
+        sandbox.error("show diary", 1, "NOT_FOUND");
+        assert_eq!(sandbox.json_with_status("doctor", 3)["problems"][0]["code"], "UNTRUSTED_PATH");
+        sandbox.json("trust");
+        assert_eq!(sandbox.json("search xylophone")["total"], 1);
+    }
+}
+
+#[test]
+fn the_agent_of_any_client_is_kept_from_what_only_people_do() {
+    for variable in ["AI_AGENT", "COPILOT_CLI", "OPENCODE", "AMP_CURRENT_THREAD_ID"] {
+        let mut sandbox = Sandbox::new();
+        sandbox.json("task add Work --id T");
+        sandbox.set_variable(variable, "1");
+        sandbox.error("approve T --decision Go", 3, "PEOPLE_ONLY");
+        sandbox.error("trust", 3, "PEOPLE_ONLY");
+    }
+}

@@ -206,8 +206,10 @@ impl<'a> Examination<'a> {
         let own = self.top.symlink_metadata(on_disk).ok()?;
         let is_record = |metadata: &Metadata| metadata.is_file() && Layout::is_record_name(path);
         // A top folder can be reached through symlinks higher up, or lie outside by its setting.
+        let is_in_place =
+            |target: PathBuf| target == self.layout.absolute(path) && self.layout.permits(&target);
         let is_indirect = own.is_symlink()
-            || (self.is_top_folder(kind, path) && self.resolve(path) != Some(self.layout.absolute(path)));
+            || (self.is_top_folder(kind, path) && !self.resolve(path).is_some_and(is_in_place));
         if !is_indirect {
             let form = if own.is_dir() {
                 Form::Folder

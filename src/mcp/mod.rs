@@ -16,7 +16,7 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, ServerHandler};
 use serde_json::{Value, json};
 
-use crate::workspace::{HostedWatcher, Options};
+use crate::workspace::{HostedWatcher, Options, client_name};
 use crate::{Error, Result, Workspace};
 use reporter::Reporter;
 use tool::Tool;
@@ -81,19 +81,6 @@ pub fn serve(options: Options) -> Result<()> {
     served
 }
 
-/// The name that shells and hooks use for the client, which announces itself by a longer one.
-fn client_name(announced: Option<Implementation>) -> String {
-    let name = announced
-        .map(|client| client.name.to_lowercase())
-        .filter(|name| name.contains(char::is_alphanumeric))
-        .unwrap_or_else(|| "mcp".to_owned());
-    crate::clients::Client::ALL
-        .map(|client| client.name())
-        .into_iter()
-        .find(|known| name.starts_with(known))
-        .map_or(name, str::to_owned)
-}
-
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -121,7 +108,8 @@ impl ServerHandler for Server {
                 None,
             )
         })?;
-        let client = self.options.client.clone().or_else(|| Some(client_name(context.client_info())));
+        let announced = || context.client_info().and_then(|client| client_name(&client.name));
+        let client = Some(self.options.client.clone().or_else(announced).unwrap_or_else(|| "mcp".to_owned()));
         let reporter = Arc::new(Reporter::new(context, Arc::clone(&self.turn).lock_owned().await));
         let (options, watcher) =
             (Options { client, progress: reporter, ..self.options.clone() }, Arc::clone(&self.watcher));

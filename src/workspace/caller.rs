@@ -7,31 +7,12 @@ use crate::record::Actor;
 use crate::store::git::{self, Repository};
 use crate::store::{Environment, Stamp};
 
-/// Variables that agent clients set for the commands that they run. Of clients that start one
-/// another, the likelier to be the inner one comes first.
-const CLIENTS: [(&str, &str); 6] = [
-    ("CODEX_THREAD_ID", "codex"),
-    ("CODEX_SANDBOX", "codex"),
-    ("CODEX_SANDBOX_NETWORK_DISABLED", "codex"),
-    ("GEMINI_CLI", "gemini"),
-    ("CLAUDE_CODE_CHILD_SESSION", "claude"),
-    ("CURSOR_AGENT", "cursor"),
-];
-
-fn detected_client(environment: &Environment) -> Option<&'static str> {
-    let is_set = |variable: &str| environment.get(variable).is_some();
-    // Claude Code's editor extensions set the first in the person's own terminal too, with their port.
-    let is_under_claude = is_set("CLAUDECODE") && !is_set("CLAUDE_CODE_SSE_PORT");
-    let named = CLIENTS.iter().find(|(variable, _)| is_set(variable)).map(|(_, client)| *client);
-    named.or(is_under_claude.then_some("claude"))
-}
-
 pub(super) fn agent(options: &Options, root: &Path) -> Option<Actor> {
     let environment = &options.environment;
     if let Some(name) = options.agent.as_deref().or_else(|| environment.get("GALPI_AGENT")) {
         return Some(Actor::agent(name));
     }
-    let client = options.client.as_deref().or_else(|| detected_client(environment))?;
+    let client = options.client.clone().or_else(|| super::agent::detected_client(environment))?;
     let repository = Repository::find(root);
     Some(Actor::agent(
         &repository

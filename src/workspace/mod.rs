@@ -1,5 +1,6 @@
 //! The operations, each written once. Front ends only translate to and from these.
 
+mod agent;
 mod approvals;
 mod assignment;
 mod attachments;
@@ -37,6 +38,7 @@ use std::sync::Arc;
 
 use jiff::{Timestamp, ZonedDateTime};
 
+pub use agent::client_name;
 pub use approvals::{Approvals, Decision, Pending};
 pub use checkpoint::{CheckpointRequest, Checkpointed, Selection, TakenTask};
 pub use context::{Context, Links};
