@@ -12,9 +12,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use galpi::Workspace;
-use galpi::record::Document;
-use galpi::search::Filter;
+use galpi::record::{Document, Kind};
 use galpi::store::Environment;
+use galpi::workspace::records::Search;
 use galpi::workspace::{Options, Page};
 use serde::Deserialize;
 
@@ -91,7 +91,7 @@ fn evaluate(set: &Path) -> Outcome<Vec<f64>> {
             else {
                 continue;
             };
-            let hits = workspace.search(&query.text, &Filter::default(), Page::first(DEPTH))?.hits;
+            let hits = Search::new(&query.text).run(&workspace.read(), Page::first(DEPTH))?.hits;
             let mut ideal: Vec<f64> = grades.values().copied().collect();
             ideal.sort_by(|a, b| b.total_cmp(a));
             scores.push(
@@ -110,8 +110,9 @@ fn write_notes(root: &Path, documents: &[Row]) -> Outcome<HashMap<String, String
     let mut ids = HashMap::new();
     for (number, document) in documents.iter().enumerate() {
         let path = format!("notes/d{number}.md");
-        let note = Document::compose(&[("title", document.title.as_str().into())], &document.text)
-            .map_err(|problem| problem.message)?;
+        let note =
+            Document::compose(Kind::Note, &[("title", document.title.as_str().into())], &document.text)
+                .map_err(|problem| problem.message)?;
         fs::write(root.join(&path), note.to_bytes())?;
         ids.insert(path, document.id.clone());
     }

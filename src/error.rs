@@ -5,6 +5,8 @@ use std::{fmt, io};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::hint::{Hint, Wording};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation didn't happen. The command line turns it into the exit status.
@@ -24,7 +26,7 @@ pub struct Error {
     pub class: Class,
     pub code: &'static str,
     pub message: String,
-    pub hint: String,
+    pub hint: Hint,
     /// Further fields for programs, such as the candidates of an ambiguous name.
     #[serde(flatten)]
     pub details: Box<Map<String, Value>>,
@@ -32,7 +34,7 @@ pub struct Error {
 
 impl Error {
     fn new(class: Class, code: &'static str, message: String) -> Self {
-        Self { class, code, message, hint: String::new(), details: Box::default() }
+        Self { class, code, message, hint: Hint::default(), details: Box::default() }
     }
 
     pub fn failed(code: &'static str, message: impl Into<String>) -> Self {
@@ -66,9 +68,19 @@ impl Error {
         Self::failed("IO_ERROR", format!("couldn't {activity}: {cause}")).hint(hint)
     }
 
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+    pub fn hint(mut self, hint: impl Into<Hint>) -> Self {
         self.hint = hint.into();
         self
+    }
+
+    /// With its hint put into a front end's words.
+    pub fn worded(self, wording: Wording) -> Self {
+        Self { hint: wording(&self.hint).into(), ..self }
+    }
+
+    /// For trouble that stops nothing, and is only mentioned.
+    pub fn to_remark(&self) -> String {
+        format!("Note: {}. {}", self.message, self.hint)
     }
 
     pub fn detail(mut self, key: &str, value: impl Serialize) -> Self {

@@ -1,22 +1,30 @@
 //! galpi: a working memory for people and AI agents.
+//!
+//! A module is public only if the tests or the benchmarks use it.
 
 pub mod cli;
 pub mod clients;
-pub mod console;
+mod console;
+mod dispatch;
+pub mod doctor;
 mod error;
-pub mod history;
+mod example;
+mod git_setup;
+mod hint;
+mod history;
 pub mod import;
-pub mod inbox;
-pub mod index;
-pub mod mcp;
+mod inbox;
+mod index;
+mod lifecycle;
+mod mcp;
 pub mod plan;
-pub mod policy;
+mod policy;
 mod progress;
 pub mod record;
-pub mod resume;
-pub mod search;
+mod resume;
+mod search;
 pub mod store;
-pub mod watch;
+mod watch;
 pub mod workspace;
 
 pub use error::{Class, Error, Result};

@@ -71,9 +71,9 @@ fn damage_to_any_file_of_the_index_changes_no_answer() {
         let _ = fs::remove_file(sandbox.path("notes/late.md"));
         fs::remove_dir_all(sandbox.path(".galpi")).unwrap();
         let workspace = sandbox.open();
-        workspace.sync(false).unwrap();
+        galpi::workspace::upkeep::Sync::default().run(&workspace.read()).unwrap();
         sandbox.write("notes/late.md", "A walrus, for [[T-order]].");
-        workspace.sync(false).unwrap();
+        galpi::workspace::upkeep::Sync::default().run(&workspace.read()).unwrap();
         index_files(&sandbox)
     };
     let files = build().len();

@@ -241,15 +241,17 @@ fn the_repository_is_a_sound_workspace() {
 }
 
 /// From the top down. A module may use its own layer and those below it.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 10] = [
     &["main", "lib"],
-    &["cli", "mcp", "console", "clients"],
+    &["cli", "mcp", "console"],
+    &["clients", "dispatch", "doctor", "example", "git_setup"],
     &["workspace"],
-    &["plan", "policy", "history", "resume", "inbox", "import", "search"],
+    &["lifecycle", "plan", "policy", "history", "resume", "inbox", "import", "search"],
     &["index", "watch"],
     &["store"],
     &["record"],
     &["error", "progress"],
+    &["hint"],
 ];
 
 /// The crate's root exports `Workspace`, so a name counts in any letter case.

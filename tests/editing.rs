@@ -2,9 +2,11 @@
 
 use std::fs;
 
+use galpi::workspace::records::Set;
+use galpi::workspace::tasks::Ticks;
 use serde_json::json;
 
-use crate::support::{NOW, Sandbox, each};
+use crate::support::{NOW, Sandbox, each, typed};
 
 #[test]
 fn only_the_lines_that_a_command_is_about_differ() {
@@ -45,8 +47,8 @@ fn a_file_is_saved_the_way_it_was_saved_before() {
     let workspace = sandbox.open();
     for form in forms {
         sandbox.write("tasks/a.md", form(before));
-        workspace.set("배포", &["tier=2".into()]).unwrap();
-        workspace.tick("T-1", &[1], true).unwrap();
+        typed::<Set>("배포 tier=2").run(&workspace).unwrap();
+        typed::<Ticks>("T-1 1").tick(&workspace).unwrap();
         sandbox.text("task log T-1 둘");
         assert_eq!(fs::read(sandbox.path("tasks/a.md")).unwrap(), form(&after), "{:?}", form("a\n"));
     }

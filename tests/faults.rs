@@ -7,14 +7,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use galpi::import::{Format, Tracker};
-use galpi::record::approval::{Proposal, Verdict};
+
 use galpi::store::Step;
-use galpi::workspace::{
-    CheckpointRequest, Decision, Edit, NewMessage, NewNote, NewTask, Options, Selection, Transition,
+use galpi::workspace::checkpoints::{Checkpoint, Done, Recheck, Stage, Unstage};
+use galpi::workspace::messages::{Ack, NewMessage};
+use galpi::workspace::notes::{Append, NewNote};
+use galpi::workspace::records::{EditText, Move, Set};
+use galpi::workspace::tasks::{
+    Approve, Decline, Log, NewCriterion, NewTask, NextRequest, Propose, Start, Ticks,
 };
+use galpi::workspace::{Options, upkeep};
 use galpi::{Result, Workspace};
 
-use crate::support::{Sandbox, scaled};
+use crate::support::{Sandbox, problems, scaled, typed};
 
 type Run = fn(&Workspace) -> Result<()>;
 type Trace = Vec<(Step, PathBuf)>;
@@ -42,35 +47,24 @@ fn operation(name: &'static str, run: Run) -> Operation {
     Operation { name, prepare: |_| {}, run, halfway: None }
 }
 
-fn both() -> Vec<String> {
-    vec!["T-1".into(), "T-2".into()]
-}
-
 fn stage(workspace: &Workspace) -> Result<()> {
-    workspace.stage(&both(), &Default::default()).map(drop)
-}
-
-fn checkpoint(workspace: &Workspace, selection: Selection) -> Result<()> {
-    let (message, run) = (Some("Finished".into()), vec!["true".into()]);
-    workspace.checkpoint(&CheckpointRequest { selection, message, run, ..Default::default() }).map(drop)
+    typed::<Stage>("T-1 T-2").run(workspace).map(drop)
 }
 
 fn done(workspace: &Workspace) -> Result<()> {
-    checkpoint(workspace, Selection::Finish(both()))
+    typed::<Done>("T-1 T-2 -m Finished --run true").run(workspace).map(drop)
 }
 
 fn relocate(workspace: &Workspace) -> Result<()> {
-    workspace.move_record("N-1", "notes/deep/new.md").map(drop)
+    typed::<Move>("N-1 notes/deep/new.md").run(workspace).map(drop)
 }
 
 fn propose(workspace: &Workspace) -> Result<()> {
-    let options = vec!["This".into(), "That".into()];
-    let proposal = Proposal { options, recommend: Some(1), summary: None, by: None, time: None };
-    workspace.propose("T-3", &proposal).map(drop)
+    typed::<Propose>("T-3 --option This --option That --recommend 1").run(workspace).map(drop)
 }
 
 fn log(workspace: &Workspace) -> Result<()> {
-    workspace.log("T-3", "Found it", false).map(drop)
+    typed::<Log>("T-3 'Found it'").run(workspace).map(drop)
 }
 
 fn import(workspace: &Workspace) -> Result<()> {
@@ -78,7 +72,7 @@ fn import(workspace: &Workspace) -> Result<()> {
 {"id": "bd-2", "title": "Closed", "status": "closed"}"#;
     let tracker =
         Tracker::read(Format::Beads, &workspace.layout().root, Path::new("-"), |_| Ok(rows.into()))?;
-    workspace.import(&tracker, false).map(drop)
+    upkeep::import(workspace, &tracker, false).map(drop)
 }
 
 /// Stops `run` just before it would change the first task after its point of no return.
@@ -98,66 +92,47 @@ fn abandon(sandbox: &Sandbox, run: Run, passed: &'static str) {
 }
 
 fn single_writes() -> Vec<Operation> {
+    let proposed = |sandbox: &Sandbox| propose(&sandbox.open()).unwrap();
     vec![
-        operation("task add", |w| {
-            w.add_task(&NewTask { title: "New".into(), id: Some("T-9".into()), ..Default::default() })
-                .map(drop)
-        }),
-        operation("task start", |w| w.transition("T-1", &Transition::Start { take: false }).map(drop)),
+        operation("task add", |w| typed::<NewTask>("New --id T-9").run(w).map(drop)),
+        operation("task start", |w| typed::<Start>("T-1").run(w).map(drop)),
         operation("task log", log),
-        operation("task criterion", |w| w.add_criterion("T-1", "It works").map(drop)),
-        operation("task tick", |w| w.tick("T-3", &[1], true).map(drop)),
-        operation("set", |w| w.set("T-1", &["importance=5".into(), "tags+=a".into()]).map(drop)),
-        operation("edit", |w| w.edit("N-1", &Edit::Body("Another text".into())).map(drop)),
-        operation("note add", |w| {
-            w.add_note(&NewNote { title: "New".into(), id: Some("N-9".into()), ..Default::default() })
-                .map(drop)
-        }),
-        operation("note append", |w| w.append_to_note("N-1", "More").map(drop)),
-        operation("next --start", |w| w.next(true).map(drop)),
+        operation("task criterion", |w| typed::<NewCriterion>("T-1 'It works'").run(w).map(drop)),
+        operation("task tick", |w| typed::<Ticks>("T-3 1").tick(w).map(drop)),
+        operation("set", |w| typed::<Set>("T-1 importance=5 tags+=a").run(w).map(drop)),
+        operation("edit", |w| typed::<EditText>("N-1 --body 'Another text'").run(w).map(drop)),
+        operation("note add", |w| typed::<NewNote>("New --id N-9").run(w).map(drop)),
+        operation("note append", |w| typed::<Append>("N-1 More").run(w).map(drop)),
+        operation("next --start", |w| typed::<NextRequest>("--start").run(w).map(drop)),
         operation("propose", propose),
+        Operation { prepare: proposed, ..operation("approve", |w| typed::<Approve>("T-3").run(w).map(drop)) },
         Operation {
-            prepare: |sandbox| propose(&sandbox.open()).unwrap(),
-            ..operation("approve", |w| {
-                let decision =
-                    Decision { verdict: Verdict::Approved, option: None, text: None, expect: None };
-                w.decide("T-3", &decision).map(drop)
-            })
-        },
-        Operation {
-            prepare: |sandbox| propose(&sandbox.open()).unwrap(),
-            ..operation("reject", |w| {
-                let decision = Decision {
-                    verdict: Verdict::Rejected,
-                    option: None,
-                    text: Some("No".into()),
-                    expect: None,
-                };
-                w.decide("T-3", &decision).map(drop)
-            })
+            prepare: proposed,
+            ..operation("reject", |w| typed::<Decline>("T-3 No").reject(w).map(drop))
         },
         Operation {
             prepare: |sandbox| stage(&sandbox.open()).unwrap(),
-            ..operation("unstage", |w| w.unstage(&["T-1".into()]).map(drop))
+            ..operation("unstage", |w| typed::<Unstage>("T-1").run(w).map(drop))
         },
-        operation("send", |w| {
-            w.send(&NewMessage { to: "lee".into(), text: "Hello".into(), ..Default::default() }).map(drop)
-        }),
+        operation("send", |w| typed::<NewMessage>("--to lee Hello").run(w).map(drop)),
     ]
 }
 
 fn compound_writes() -> Vec<Operation> {
     let staged = |sandbox: &Sandbox| stage(&sandbox.open()).unwrap();
     vec![
-        operation("ack", |w| w.acknowledge(&["M-1".into(), "M-2".into()]).map(drop)),
+        operation("ack", |w| typed::<Ack>("M-1 M-2").run(w).map(drop)),
         operation("move", relocate),
         operation("import", import),
         operation("stage", stage),
-        Operation { prepare: staged, ..operation("checkpoint", |w| checkpoint(w, Selection::default())) },
+        Operation {
+            prepare: staged,
+            ..operation("checkpoint", |w| typed::<Checkpoint>("-m Finished --run true").run(w).map(drop))
+        },
         Operation { halfway: Some(stage), ..operation("done", done) },
         Operation {
             prepare: |sandbox| done(&sandbox.open()).unwrap(),
-            ..operation("recheck", |w| checkpoint(w, Selection::Recheck(both())))
+            ..operation("recheck", |w| typed::<Recheck>("T-1 T-2 -m Finished --run true").run(w).map(drop))
         },
     ]
 }
@@ -234,7 +209,10 @@ fn succeeds(case: &str, run: impl FnOnce() -> Result<()>) -> bool {
     match catch_unwind(AssertUnwindSafe(run)) {
         Ok(Ok(())) => return true,
         Ok(Err(error)) => {
-            assert!(error.code == "IO_ERROR" && error.hint.contains("disk space"), "{case}: {error:?}")
+            assert!(
+                error.code == "IO_ERROR" && error.hint.to_string().contains("disk space"),
+                "{case}: {error:?}"
+            )
         }
         Err(payload) => assert!(payload.is::<Fault>(), "{case} panicked"),
     }
@@ -300,8 +278,8 @@ fn survive_every_fault(operations: &[Operation]) {
             }
 
             let next = sandbox.open();
-            next.append_to_note("N-aside", "The next command").unwrap();
-            assert_eq!(next.doctor().unwrap().problems, [], "{case}");
+            typed::<Append>("N-aside 'The next command'").run(&next).unwrap();
+            assert_eq!(problems(&next), [], "{case}");
             if !was_reported && records(&sandbox) != new {
                 run(&next).unwrap_or_else(|error| panic!("{case}, run again: {error}"));
             }
@@ -329,7 +307,7 @@ fn recovery_survives_a_fault_at_any_step() {
 
 #[test]
 fn init_can_be_run_again_after_a_fault_at_any_step() {
-    let init = |options: &Options| Workspace::init(options, &Default::default()).map(drop);
+    let init = |options: &Options| upkeep::Init::default().run(options).map(drop);
     let sandbox = Sandbox::empty();
     let (options, trace) = faulty(&sandbox, usize::MAX, Fault::Stop);
     init(&options).unwrap();

@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::Path;
 
+use galpi::workspace::records::Show;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, each};
@@ -62,7 +63,9 @@ fn format_1_verifies_and_means_what_it_meant() {
     });
     let workspace = sandbox.open();
     for (name, fields) in expected.as_object().unwrap() {
-        let shown: Value = serde_json::to_value(workspace.show(name, &Default::default()).unwrap()).unwrap();
+        let shown: Value =
+            serde_json::to_value(Show::new(name).run(&workspace.read(), Default::default()).unwrap())
+                .unwrap();
         for (pointer, value) in fields.as_object().unwrap() {
             assert_eq!(shown.pointer(pointer), Some(value), "{name} {pointer}");
         }

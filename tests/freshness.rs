@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use fastrand::Rng;
 use galpi::Workspace;
-use galpi::search::Filter;
-use galpi::workspace::{
-    CheckpointRequest, NewNote, NewTask, NoteQuery, Page, Selection, StageRequest, TaskQuery, Transition,
-};
+use galpi::workspace::Page;
+use galpi::workspace::checkpoints::{Done, HistoryRequest, Stage};
+use galpi::workspace::notes::{NewNote, NoteQuery};
+use galpi::workspace::records::Search;
+use galpi::workspace::tasks::{Log, NewTask, Start, TaskQuery};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, problems, typed};
 use crate::watch::Watcher;
 
 const WORDS: [&str; 6] = ["apple", "pear", "plum", "배포", "合約", "lemon"];
@@ -88,52 +89,31 @@ fn act(sandbox: &Sandbox, random: &mut Rng) {
             sandbox.path(&format!("elsewhere/{}", ["0.md", "a"][random.usize(..2)])),
             &path,
         )),
-        11 => drop(sandbox.open().add_task(&NewTask { title: word.to_owned(), ..NewTask::default() })),
-        12 => drop(sandbox.open().add_note(&NewNote { title: word.to_owned(), ..NewNote::default() })),
-        13 => drop(
-            sandbox
-                .open()
-                .log(&name, word, false)
-                .and(sandbox.open().transition(&name, &Transition::Start { take: true })),
-        ),
-        14 => drop(sandbox.open().stage(&[name], &StageRequest::default())),
-        _ => drop(sandbox.open().checkpoint(&CheckpointRequest {
-            selection: Selection::Finish(vec![name]),
-            ..CheckpointRequest::default()
-        })),
+        11 => drop(typed::<NewTask>(word).run(&sandbox.open())),
+        12 => drop(typed::<NewNote>(word).run(&sandbox.open())),
+        13 => {
+            drop(Log { id: name.clone(), text: word.to_owned(), handoff: false }.run(&sandbox.open()));
+            drop(Start { id: name, take: true }.run(&sandbox.open()));
+        }
+        14 => drop(Stage { ids: vec![name], ..Stage::default() }.run(&sandbox.open())),
+        _ => drop(Done { ids: vec![name], ..Done::default() }.run(&sandbox.open())),
     }
 }
 
 fn observe(workspace: &Workspace) -> Vec<String> {
-    let all = Page::default();
-    let mut tasks =
-        workspace.list_tasks(&TaskQuery { all: true, ..TaskQuery::default() }, all).unwrap().tasks;
-    tasks.sort_by(|a, b| a.record.path.cmp(&b.record.path));
-    let mut facts: Vec<String> = tasks
-        .iter()
-        .map(|task| format!("{:?} {} {} {:?}", task.record, task.status, task.ready, task.evidence))
-        .collect();
-    facts.extend(
-        workspace
-            .list_notes(&NoteQuery::default(), all)
-            .unwrap()
-            .notes
-            .iter()
-            .map(|note| format!("{note:?}")),
-    );
-    facts.extend(
-        workspace.history(None, all).unwrap().checkpoints.iter().map(|checkpoint| checkpoint.hash.clone()),
-    );
-    facts.extend(workspace.doctor().unwrap().problems.iter().map(|problem| format!("{problem:?}")));
+    let (reader, all) = (workspace.read(), Page::default());
+    let mut facts: Vec<String> = Vec::new();
+    for task in typed::<TaskQuery>("--all").run(&reader, all).unwrap().tasks {
+        facts.push(format!("{:?} {} {} {:?}", task.record, task.status, task.readiness.ready, task.evidence));
+    }
+    facts
+        .extend(NoteQuery::default().run(&reader, all).unwrap().notes.iter().map(|note| format!("{note:?}")));
+    let history = HistoryRequest::default().run(&reader, all).unwrap();
+    facts.extend(history.checkpoints.into_iter().map(|checkpoint| checkpoint.hash));
+    facts.extend(problems(workspace).iter().map(|problem| format!("{problem:?}")));
     for word in WORDS {
-        facts.extend(
-            workspace
-                .search(word, &Filter::default(), all)
-                .unwrap()
-                .hits
-                .iter()
-                .map(|hit| format!("{word} {}:{}", hit.path, hit.line)),
-        );
+        let hits = Search::new(word).run(&reader, all).unwrap().hits;
+        facts.extend(hits.iter().map(|hit| format!("{word} {}:{}", hit.path, hit.line)));
     }
     facts.sort();
     facts
@@ -151,7 +131,7 @@ fn agrees_with_a_rebuild(seeds: std::ops::Range<u64>, is_watched: bool) {
                 if random.u8(..4) == 0 {
                     // Lets timestamps become old enough to be trusted, and indexes some kinds only.
                     std::thread::sleep(std::time::Duration::from_millis(22));
-                    sandbox.open().list_tasks(&TaskQuery::default(), Page::default()).unwrap();
+                    TaskQuery::default().run(&sandbox.open().read(), Page::default()).unwrap();
                 }
             }
             let kept = observe(&sandbox.open());

@@ -13,7 +13,8 @@ use galpi::record::time::parse_duration;
 use galpi::record::yaml::Node;
 use galpi::record::{Actor, CheckpointFile, Document, Kind, Record, When, merge};
 use galpi::store::Settings;
-use galpi::workspace::Planning;
+use galpi::workspace::records::Search;
+use galpi::workspace::tasks::Planning;
 use serde_json::{Value, json};
 
 use crate::fixture;
@@ -146,14 +147,14 @@ fn damaged(samples: &[String]) -> impl Fn(&mut Rng) -> Vec<u8> {
 }
 
 fn read_back(document: &Document) -> Document {
-    Document::from_bytes(&document.to_bytes()).unwrap()
+    Document::from_bytes(Kind::Task, &document.to_bytes()).unwrap()
 }
 
 #[test]
 fn an_edit_of_a_key_in_a_damaged_record_changes_that_key_or_nothing() {
     fuzz(1500, damaged(&samples(&["tasks", "notes", "messages"])), |rng, bytes| {
         let (record, _) = Record::read(*pick(rng, &[Kind::Task, Kind::Note, Kind::Message]), "a.md", bytes);
-        let Ok(mut document) = Document::from_bytes(bytes) else {
+        let Ok(mut document) = Document::from_bytes(Kind::Task, bytes) else {
             assert!(!record.problems.is_empty());
             return false;
         };
@@ -192,11 +193,12 @@ fn an_edit_of_a_damaged_task_body_keeps_its_other_parts() {
     };
     let mut bodies = samples(&["tasks"]);
     bodies.retain_mut(|text| {
-        *text = Document::from_bytes(text.as_bytes()).unwrap().body().to_owned();
+        *text = Document::from_bytes(Kind::Task, text.as_bytes()).unwrap().body().to_owned();
         !text.is_empty()
     });
     fuzz(1500, damaged(&bodies), |rng, bytes| {
-        let Ok(mut document) = Document::from_bytes(&[b"---\nid: T-1\n---\n", bytes].concat()) else {
+        let Ok(mut document) = Document::from_bytes(Kind::Task, &[b"---\nid: T-1\n---\n", bytes].concat())
+        else {
             return false;
         };
         let (mut criteria, mut log) = parts(document.body());
@@ -212,7 +214,7 @@ fn an_edit_of_a_damaged_task_body_keeps_its_other_parts() {
                 body.with_criterion("new")
             }
             _ => {
-                let (time, author) = (Some(NOW.into()), Some("human:kim".into()));
+                let (time, author) = (Some(NOW.into()), Some(Actor::human("kim").name().clone()));
                 log.push(LogEntry { number: log.len() + 1, time, author, kind: None, text: "a\n\nz".into() });
                 body.with_entry(log.last().unwrap())
             }
@@ -236,7 +238,7 @@ fn a_clean_merge_of_damaged_records_can_be_read() {
         500,
         |rng| mutate(rng, base),
         |rng, ours| match merge::merge([base.as_bytes(), ours, &mutate(rng, base)], take_ours) {
-            Some((merged, true)) => Document::from_bytes(&merged).map(|_| true).unwrap(),
+            Some((merged, true)) => Document::from_bytes(Kind::Task, &merged).map(|_| true).unwrap(),
             _ => false,
         },
     );
@@ -252,7 +254,7 @@ fn a_damaged_checkpoint_is_never_intact_and_any_text_can_be_kept_in_one() {
         |rng| mutate(rng, &original),
         |rng, bytes| {
             let (record, _) = Record::read(Kind::Checkpoint, &path, bytes);
-            let (file, text) = (record.checkpoint(), Text::decode(bytes).content);
+            let (file, text) = (record.as_checkpoint().unwrap(), Text::decode(bytes).content);
             assert!(!file.intact || text.replace('\r', "") == original);
             file.content.attachments(&text);
             record.references();
@@ -287,7 +289,7 @@ fn any_query_is_answered_or_refused_as_a_mistake() {
         "-\"old sheet\" convertd 日本語",
     ];
     fuzz(400, damaged(&queries.map(str::to_owned)), |_, bytes| {
-        match workspace.search(&String::from_utf8_lossy(bytes), &Default::default(), Default::default()) {
+        match Search::new(String::from_utf8_lossy(bytes)).run(&workspace.read(), Default::default()) {
             Ok(results) => results.total > 0,
             Err(error) => {
                 assert_eq!(error.class, galpi::Class::Usage, "{error:?}");
@@ -351,12 +353,12 @@ fn imports(format: Format, folder: &Path, bytes: &[u8]) -> bool {
     let Ok(tracker) = Tracker::read(format, folder, typed, |_| Ok(bytes.to_vec())) else { return false };
     let (board, now) = (Board::new(Vec::new()), When::parse(NOW).unwrap());
     let made = convert(&tracker, &board, &Actor::human("kim"), now, |_, _| Ok(false), &galpi::Quiet).unwrap();
-    assert_eq!(made.arrivals.len() + made.skipped.len(), tracker.rows());
-    for arrival in &made.arrivals {
-        let (record, _) = Record::read(arrival.kind, "a.md", &arrival.document.to_bytes());
-        assert_eq!((record.id(), &record.problems[..]), (arrival.id.as_str(), &[][..]));
+    assert_eq!(made.records.len() + made.skipped.len(), tracker.rows());
+    for record in &made.records {
+        let (record, _) = Record::read(record.kind, "a.md", &record.document.to_bytes());
+        assert_eq!((record.id(), &record.problems[..]), (record.own_id.as_deref().unwrap(), &[][..]));
     }
-    !made.arrivals.is_empty()
+    !made.records.is_empty()
 }
 
 #[test]

@@ -3,21 +3,24 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use galpi::workspace::{
-    CheckpointRequest, NewMessage, NewNote, NewTask, NoteQuery, Page, Selection, TaskQuery, Transition,
-};
+use galpi::workspace::Page;
+use galpi::workspace::checkpoints::{Done, HistoryRequest};
+use galpi::workspace::messages::{NewMessage, conversations};
+use galpi::workspace::notes::{NewNote, NoteQuery};
+use galpi::workspace::records::{Extent, Set, Show};
+use galpi::workspace::tasks::{Log, NewTask, PlanRequest, Start, TaskQuery};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, each};
+use crate::support::{Sandbox, each, problems, typed};
 
-fn repository() -> Sandbox {
+pub fn repository() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.git("init -q");
     commit(&sandbox);
     sandbox
 }
 
-fn commit(sandbox: &Sandbox) {
+pub fn commit(sandbox: &Sandbox) {
     sandbox.git("add -A");
     sandbox.git("commit -q --allow-empty -m records");
 }
@@ -272,43 +275,29 @@ fn mail_and_approvals_reach_across_worktrees() {
 /// Everything that a clone answers, in an order that doesn't depend on the clone.
 fn answers(clone: &Sandbox) -> BTreeSet<String> {
     let (workspace, all) = (clone.open(), Page::default());
-    assert_eq!(workspace.doctor().unwrap().problems, []);
-    let mut facts = BTreeSet::new();
-    for task in workspace.list_tasks(&TaskQuery { all: true, ..TaskQuery::default() }, all).unwrap().tasks {
-        let log = workspace
-            .show(&task.record.id, &galpi::workspace::Part { log_limit: 0, ..Default::default() })
-            .unwrap()
-            .task
-            .unwrap()
-            .log;
-        facts.extend(
-            log.into_iter()
-                .map(|entry| entry.text)
-                .chain(task.tags)
-                .chain([format!("{} {} {:?}", task.record.id, task.status, task.evidence), task.record.id]),
-        );
+    assert_eq!(problems(&workspace), []);
+    let (reader, mut facts) = (workspace.read(), BTreeSet::new());
+    for task in typed::<TaskQuery>("--all").run(&reader, all).unwrap().tasks {
+        let log = Show::new(&task.record.id).run(&reader, Extent::WHOLE).unwrap().task.unwrap().log;
+        facts.extend(log.into_iter().map(|entry| entry.text).chain(task.tags));
+        facts.extend([format!("{} {} {:?}", task.record.id, task.status, task.evidence), task.record.id]);
     }
+    facts
+        .extend(NoteQuery::default().run(&reader, all).unwrap().notes.into_iter().map(|note| note.record.id));
+    let threads = json!(conversations(&reader, all).unwrap().threads);
     facts.extend(
-        workspace
-            .list_notes(&NoteQuery::default(), all)
+        threads
+            .as_array()
             .unwrap()
-            .notes
-            .into_iter()
-            .map(|note| note.record.id),
+            .iter()
+            .flat_map(|thread| each(&thread["messages"], "id"))
+            .map(str::to_owned),
     );
-    facts.extend(workspace.messages(all).unwrap().messages.into_iter().map(|letter| letter.id));
-    let history: Vec<String> = workspace
-        .history(None, all)
-        .unwrap()
-        .checkpoints
-        .into_iter()
-        .map(|checkpoint| checkpoint.id)
-        .collect();
-    facts.extend(
-        [history.join(" "), json!(workspace.planning(false).unwrap().plan(1).unwrap()).to_string()]
-            .into_iter()
-            .chain(history),
-    );
+    let history = HistoryRequest::default().run(&reader, all).unwrap().checkpoints;
+    let history: Vec<String> = history.iter().map(|checkpoint| checkpoint.id.to_string()).collect();
+    facts.insert(history.join(" "));
+    facts.extend(history);
+    facts.insert(json!(PlanRequest::default().planning(&reader).unwrap().plan(1).unwrap()).to_string());
     facts
 }
 
@@ -339,45 +328,27 @@ fn ten_clones_and_a_thousand_operations_lose_nothing_and_agree() {
         let shared = random.choice(known.iter().take(12)).cloned().unwrap_or_default();
         acknowledged.extend(match random.u8(..12) {
             0 | 1 => {
-                let id =
-                    workspace.add_task(&NewTask { title: text, ..NewTask::default() }).unwrap().record.id;
+                let id = typed::<NewTask>(&text).run(&workspace).unwrap().record.id;
                 known.push(id.clone());
                 own[at].push(id.clone());
                 Some(id)
             }
-            2..6 => workspace
-                .log(&shared, &text, false)
+            2..6 => typed::<Log>(&format!("'{shared}' {text}"))
+                .run(&workspace)
                 .map(|_| text)
                 .map_err(|error| assert_eq!(error.code, "NOT_FOUND"))
                 .ok(),
-            6 => workspace
-                .set(&shared, &[format!("tags+={text}")])
+            6 => typed::<Set>(&format!("'{shared}' tags+={text}"))
+                .run(&workspace)
                 .map(|_| text)
                 .map_err(|error| assert_eq!(error.code, "NOT_FOUND"))
                 .ok(),
-            7 => Some(
-                workspace.add_note(&NewNote { title: text, ..NewNote::default() }).unwrap().changed.record.id,
-            ),
+            7 => Some(typed::<NewNote>(&text).run(&workspace).unwrap().changed.record.id),
             8 => Some(
-                workspace
-                    .send(&NewMessage { to: "bob".into(), text, ..NewMessage::default() })
-                    .unwrap()
-                    .changed
-                    .record
-                    .id,
+                typed::<NewMessage>(&format!("--to bob {text}")).run(&workspace).unwrap().changed.record.id,
             ),
-            9 => own[at]
-                .last()
-                .map(|id| workspace.transition(id, &Transition::Start { take: false }).unwrap().record.id),
-            _ => own[at].pop().and_then(|id| {
-                workspace
-                    .checkpoint(&CheckpointRequest {
-                        selection: Selection::Finish(vec![id]),
-                        ..CheckpointRequest::default()
-                    })
-                    .unwrap()
-                    .id
-            }),
+            9 => own[at].last().map(|id| typed::<Start>(id).run(&workspace).unwrap().record.id),
+            _ => own[at].pop().map(|id| typed::<Done>(&id).run(&workspace).unwrap().id.unwrap().to_string()),
         });
         if random.u8(..12) == 0 {
             exchange(&clones[at], if random.bool() { "--rebase" } else { "--no-rebase" }, random.u8(..4) > 0);

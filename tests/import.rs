@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use galpi::Workspace;
 use galpi::import::{Format, Tracker};
-use galpi::workspace::Options;
+use galpi::workspace::{Options, upkeep};
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, each};
@@ -40,7 +40,7 @@ fn import(sandbox: &Sandbox, arguments: &str, rows: u64) -> Value {
         "{report}"
     );
     assert_eq!(report["rows"], rows);
-    assert_eq!(sandbox.open().doctor().unwrap().problems, []);
+    assert_eq!(crate::support::problems(&sandbox.open()), []);
     report
 }
 
@@ -330,8 +330,8 @@ fn a_crash_at_any_step_and_a_second_run_give_the_same_files() {
         };
         let crashing =
             Workspace::open(Options { step_hook: Some(Arc::new(crash)), ..sandbox.options() }).unwrap();
-        let has_finished = crashing.import(&tracker, false).is_ok();
-        sandbox.open().import(&tracker, false).unwrap();
+        let has_finished = upkeep::import(&crashing, &tracker, false).is_ok();
+        upkeep::import(&sandbox.open(), &tracker, false).unwrap();
         assert_eq!(files(&sandbox), files(&whole), "step {crash_at}");
         if has_finished {
             assert!(crash_at > 15, "{crash_at}");

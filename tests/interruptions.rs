@@ -6,9 +6,11 @@ use std::{fs, io};
 
 use galpi::Workspace;
 use galpi::store::Step;
-use galpi::workspace::{CheckpointRequest, Options, Selection};
+use galpi::workspace::Options;
+use galpi::workspace::checkpoints::{Done, HistoryRequest};
+use galpi::workspace::notes::Append;
 
-use crate::support::{Sandbox, each};
+use crate::support::{Sandbox, each, problems, typed};
 
 /// A workspace that calls `act` before each step with the step's number, and the count of steps.
 fn stepping(
@@ -24,8 +26,7 @@ fn stepping(
 #[test]
 fn a_crash_at_any_step_closes_all_of_the_tasks_or_none() {
     let ids = ["T-1", "T-2"];
-    let selection = Selection::Finish(ids.map(str::to_owned).into());
-    let request = CheckpointRequest { selection, run: vec!["true".into()], ..Default::default() };
+    let request = typed::<Done>("T-1 T-2 --run true");
     let mut outcomes = Vec::new();
     for crash_at in 0.. {
         let sandbox = Sandbox::new();
@@ -34,22 +35,23 @@ fn a_crash_at_any_step_closes_all_of_the_tasks_or_none() {
         // Nothing is written after a crash, so every later step fails too.
         let crash = move |number, _| if number < crash_at { Ok(()) } else { Err(io::Error::other("crash")) };
         let (workspace, steps) = stepping(&sandbox, crash);
-        let was_reported = workspace.checkpoint(&request).is_ok();
+        let was_reported = request.run(&workspace).is_ok();
 
         let after = sandbox.open();
-        let is_committed = after.history(None, Default::default()).unwrap().total == 1;
+        let is_committed =
+            HistoryRequest::default().run(&after.read(), Default::default()).unwrap().total == 1;
         assert!(is_committed || !was_reported, "step {crash_at}");
         for shown in ids.map(|id| sandbox.show(id)) {
             assert_eq!(shown["status"] == "done", is_committed, "step {crash_at}");
             assert_eq!(shown["body"], "Goal\n");
         }
-        assert_eq!(after.checkpoint(&request).is_ok(), !is_committed, "step {crash_at}");
+        assert_eq!(request.run(&after).is_ok(), !is_committed, "step {crash_at}");
         for id in ids {
             let text = sandbox.read(&format!("tasks/{id}.md"));
             assert!(text.contains("status: done") && !text.contains("stage"), "step {crash_at}: {text}");
             assert_eq!(sandbox.show(id)["evidence"], "verified");
         }
-        assert_eq!(after.doctor().unwrap().problems, []);
+        assert_eq!(problems(&after), []);
         outcomes.push(is_committed);
         if steps.load(SeqCst) <= crash_at {
             break;
@@ -91,7 +93,7 @@ fn append_despite(
     let has_acted = Arc::new(AtomicBool::new(false));
     let flag = Arc::clone(&has_acted);
     let act = move |_, now| if now == step && !flag.swap(true, SeqCst) { interfere() } else { Ok(()) };
-    stepping(sandbox, act).0.append_to_note("notes/a.md", "ours").unwrap();
+    typed::<Append>("notes/a.md ours").run(&stepping(sandbox, act).0).unwrap();
     assert!(has_acted.load(SeqCst));
     sandbox.read("notes/a.md")
 }

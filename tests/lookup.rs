@@ -51,11 +51,14 @@ fn two_files_with_one_id_are_both_reported_and_neither_is_chosen() {
 }
 
 #[test]
-fn the_start_of_a_title_is_answered_with_the_record_that_may_be_meant() {
+fn the_start_of_one_title_names_a_record_unless_text_would_be_replaced() {
     let sandbox = Sandbox::new();
-    sandbox.json("task add '로그인 고치기' --id T-login");
-    assert_eq!(
-        sandbox.error("task start 로그인", 1, "NOT_FOUND")["hint"],
-        "Did you mean T-login (로그인 고치기)?"
-    );
+    sandbox.json("task add '로그인 고치기' --id T-login --body Goal");
+    sandbox.json("task add Next --id T-next --depends-on 로그인");
+    assert_eq!(sandbox.show("T-next")["dependsOn"][0], "T-login");
+    for line in ["edit 로그인 --body Other", "set 로그인 title=Other"] {
+        assert!(sandbox.error(line, 1, "NOT_FOUND")["hint"].as_str().unwrap().contains("T-login"));
+    }
+    sandbox.json("task add '로그인 화면'");
+    sandbox.error("task start 로그인", 1, "AMBIGUOUS");
 }

@@ -24,11 +24,13 @@ mod init;
 mod interruptions;
 #[cfg(target_os = "linux")]
 mod kills;
+mod lifecycle;
 mod limits;
 mod links;
 mod lookup;
 mod mcp;
 mod messages;
+mod moving;
 mod notes;
 mod output;
 mod plan;
@@ -48,3 +50,4 @@ mod verify;
 mod watch;
 #[cfg(target_os = "linux")]
 mod workload;
+mod worktrees;

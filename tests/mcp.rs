@@ -94,6 +94,7 @@ fn the_tools_are_few_and_small_and_none_approves_or_takes_a_command() {
     );
     assert!(tools.iter().all(|tool| tool["inputSchema"]["properties"].get("run").is_none()
         && !tool["inputSchema"].to_string().contains("\"approve\"")));
+    assert!(tools.iter().all(|tool| tool["annotations"]["openWorldHint"] == false));
     assert_eq!(client.request("tools/call", json!({"name": "approve"}))["error"]["code"], -32602);
 }
 
@@ -146,7 +147,7 @@ fn an_agents_day_goes_through_the_same_rules_as_the_command_line() {
     let note =
         client.call("note", json!({"action": "promote", "origin": "T", "number": 3, "files": ["src"]}));
     assert_eq!(client.call("context", json!({"path": "src/a.rs"}))["notes"][0]["id"], note["id"]);
-    assert_eq!(client.call("plan", json!({"validate": []}))["violations"][0]["code"], "MISSING_TASK");
+    assert_eq!(client.call("plan", json!({"validate": ["T", "T"]}))["valid"], false);
     let closing =
         json!({"action": "done", "ids": ["T"], "provenance": "Approved", "impact": 4, "attest": "Seen"});
     assert_eq!(client.call("checkpoint", closing.clone())["error"]["code"], "OPEN_CRITERIA");
@@ -249,4 +250,91 @@ fn no_argument_reaches_outside_the_workspace_and_results_are_bounded() {
         "INVALID_VALUE"
     );
     assert!(client.call("show", json!({"id": "long"}))["omittedLines"].as_u64().unwrap() > 40_000);
+}
+
+#[test]
+fn blank_arguments_and_a_clients_own_count_as_left_out() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox, "mcp");
+    let tools = client.request("tools/list", json!({}))["result"]["tools"].clone();
+    client.call("task", json!({"action": "add", "id": "A", "title": "Apple", "tier": 3, "leverage": 1}));
+    client.call("task", json!({"action": "add", "id": "B", "title": "Pear", "tier": 1, "leverage": 1}));
+    for (name, meant, field, expected) in [
+        ("resume", json!({}), "/next/id", json!("B")),
+        ("search", json!({"query": "apple"}), "/total", json!(1)),
+        ("show", json!({"id": "A"}), "/title", json!("Apple")),
+        ("context", json!({"path": "src"}), "/total", json!(0)),
+        ("list", json!({}), "/total", json!(2)),
+        ("plan", json!({}), "/valid", json!(true)),
+        ("task", json!({"action": "start"}), "/id", json!("B")),
+        ("note", json!({"action": "add", "title": "Plum"}), "/title", json!("Plum")),
+        ("checkpoint", json!({"action": "stage", "ids": ["B"], "impact": 1}), "/total", json!(1)),
+        ("propose", json!({"id": "A", "options": ["x", "y"], "recommend": 1}), "/id", json!("A")),
+        ("send", json!({"to": "kim", "text": "Hello"}), "/purpose", json!("work")),
+        ("inbox", json!({}), "/total", json!(0)),
+    ] {
+        let tool = tools.as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap();
+        for uses_null in [false, true].into_iter().take(if name == "task" { 1 } else { 2 }) {
+            let mut arguments = json!({"wait_for_previous": true});
+            for (key, schema) in tool["inputSchema"]["properties"].as_object().unwrap() {
+                let blanks = json!({"string": "", "array": [], "integer": 0, "boolean": false});
+                let blank = if uses_null {
+                    &Value::Null
+                } else {
+                    blanks.get(schema["type"].as_str().unwrap()).unwrap()
+                };
+                arguments[key] = meant.get(key).unwrap_or(blank).clone();
+            }
+            let reply = client.call(name, arguments);
+            assert_eq!(reply.pointer(field), Some(&expected), "{name}: {reply}");
+        }
+    }
+}
+
+#[test]
+fn an_argument_that_does_not_apply_is_refused_and_nothing_is_done() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox, "mcp");
+    client.call("task", routine("T"));
+    let files = sandbox.files();
+    for (name, arguments, unused) in [
+        ("task", json!({"action": "edit", "id": "T", "title": "New", "body": "New"}), "`title`"),
+        ("task", json!({"action": "set", "id": "T", "set": ["tier=2"], "deadline": "friday"}), "`deadline`"),
+        ("task", json!({"action": "start", "take": true}), "`take`"),
+        ("checkpoint", json!({"action": "stage", "ids": ["nothing"], "dryRun": true}), "`dryRun`"),
+        ("checkpoint", json!({"action": "done", "ids": ["T"], "run": ["touch ran"]}), "`run`"),
+        ("checkpoint", json!({"action": "recheck", "keepOpen": true}), "`keepOpen`"),
+        ("list", json!({"what": "notes", "ready": true}), "`ready`"),
+        ("inbox", json!({"of": "kim"}), "`of`"),
+    ] {
+        let error = &client.call(name, arguments)["error"];
+        assert!(error["code"] == "USAGE" && error["message"].as_str().unwrap().contains(unused), "{error}");
+    }
+    assert_eq!(sandbox.files(), files);
+}
+
+#[test]
+fn a_note_takes_what_the_command_line_gives_it() {
+    let sandbox = Sandbox::new();
+    let note = json!({"action": "add", "title": "Won", "kind": "rule", "pinned": true, "aliases": ["원"]});
+    Client::start(&sandbox, "mcp").call("note", note);
+    let shown = sandbox.show("원");
+    assert_eq!((&shown["noteKind"], &shown["pinned"]), (&json!("rule"), &json!(true)));
+}
+
+#[test]
+fn a_hint_is_a_tool_call_that_works() {
+    let sandbox = Sandbox::new();
+    sandbox.json("task add Held --id T --assignee lee");
+    let mut client = Client::start(&sandbox, "mcp");
+    for (refused, code) in [
+        (json!({"action": "start", "id": "T"}), "HELD"),
+        (json!({"action": "add", "title": "It's \"new\"", "tags": ["a", "b"]}), "LEVERAGE_REQUIRED"),
+    ] {
+        let error = &client.call("task", refused)["error"];
+        assert_eq!(error["code"], code);
+        let (_, call) = error["hint"].as_str().unwrap().rsplit_once("task {").unwrap();
+        let reply = client.call("task", serde_json::from_str(&format!("{{{call}")).unwrap());
+        assert!(reply["id"].is_string(), "{reply}");
+    }
 }

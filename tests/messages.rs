@@ -4,10 +4,11 @@ use std::process::Stdio;
 
 use galpi::Workspace;
 use galpi::record::message::Purpose;
-use galpi::workspace::{NewMessage, Options};
+use galpi::workspace::Options;
+use galpi::workspace::messages::NewMessage;
 use serde_json::{Value, json};
 
-use crate::support::{NOW, Sandbox, each, eventually};
+use crate::support::{NOW, Sandbox, each, eventually, typed};
 
 /// An agent that keeps what each run was given, and does what the file `then` says.
 fn with_agent(more: &str) -> Sandbox {
@@ -100,17 +101,8 @@ fn a_full_box_of_reference_blocks_neither_work_nor_a_person() {
     let sandbox = Sandbox::new();
     let ann = Workspace::open(Options { agent: Some("ann".into()), ..sandbox.options() }).unwrap();
     let fill = |purpose| {
-        (0..100).for_each(|_| {
-            drop(
-                ann.send(&NewMessage {
-                    to: "bob".into(),
-                    text: "Text".into(),
-                    purpose,
-                    ..NewMessage::default()
-                })
-                .unwrap(),
-            )
-        })
+        let message = NewMessage { purpose, ..typed("--to bob Text") };
+        (0..100).for_each(|_| drop(message.run(&ann).unwrap()))
     };
     fill(Purpose::Reference);
     sandbox.error("--agent ann send --to agent:Bob --purpose reference More", 3, "INBOX_FULL");
@@ -263,4 +255,22 @@ fn a_busy_agent_gets_no_second_process_and_a_kill_loses_nothing() {
             && inputs[2].contains("Last moment")
             && !inputs[2].contains("First")
     );
+}
+
+#[test]
+fn an_agent_and_a_person_of_one_name_have_their_own_mail() {
+    let sandbox = Sandbox::new();
+    sandbox.json("send --to human:kim Personal");
+    sandbox.json("send --to agent:kim Work");
+    assert_eq!(each(&sandbox.json("inbox --for agent:kim")["messages"], "body"), ["Work"]);
+}
+
+#[test]
+fn work_from_a_clock_that_was_ahead_does_not_wait_for_that_time() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set_variable("GALPI_NOW", "2028-03-01T09:00:00+09:00");
+    sandbox.json("send --to bot Early");
+    sandbox.set_variable("GALPI_NOW", crate::support::NOW);
+    let inbox = sandbox.json("--agent bot inbox");
+    assert!(inbox["dueAt"].as_str().unwrap() <= "2027-03-01T09:01", "{inbox}");
 }

@@ -98,3 +98,19 @@ fn show_is_bounded_and_says_how_to_get_the_rest() {
     let whole = sandbox.json("show tasks/a.md --limit 0");
     assert_eq!([each(&whole["criteria"], "text").len(), each(&whole["log"], "text").len()], [300, 5]);
 }
+
+#[test]
+fn help_lists_every_command_and_has_the_daily_ones_on_its_first_screen() {
+    let help = Sandbox::empty().text("--help");
+    let first_screen: Vec<&str> =
+        help.lines().take(20).filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(
+        ["resume", "init", "task", "next", "done", "note", "search"]
+            .iter()
+            .all(|name| first_screen.contains(name))
+    );
+    for command in galpi::cli::definition().get_subcommands().filter(|command| !command.is_hide_set()) {
+        assert!(help.contains(&format!("\n  {} ", command.get_name())), "{}", command.get_name());
+    }
+    assert!(help.lines().all(|line| line.chars().count() <= 100));
+}

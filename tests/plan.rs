@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use galpi::workspace::Planning;
+use galpi::workspace::tasks::{PlanRequest, Planning};
 use serde_json::{Value, json};
 
 use crate::support::{NOW, Sandbox, each};
@@ -330,7 +330,7 @@ fn the_guarantee_holds_on_the_clock_when_time_has_gaps() {
             });
             sandbox.write(&format!("tasks/{number}.md"), format!("---\n{text}\n---\n"));
         }
-        let plan = sandbox.open().planning(false).unwrap().plan(1).unwrap();
+        let plan = PlanRequest::default().planning(&sandbox.open().read()).unwrap().plan(1).unwrap();
         assert_eq!(worst_lateness(&plan), least_lateness(&instance, &mut Vec::new(), &end_of), "seed {seed}");
     }
 }

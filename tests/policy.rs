@@ -1,44 +1,35 @@
 //! What an agent may decide.
 
-use galpi::record::approval::{Proposal, Verdict};
-use galpi::workspace::{CheckpointRequest, Decision, Options, Selection, StageRequest, Transition};
+use galpi::workspace::Options;
+use galpi::workspace::checkpoints::{Checkpoint, Done, Recheck, Stage};
+use galpi::workspace::records::Set;
+use galpi::workspace::tasks::{Approve, NextRequest, Propose, Start};
 use galpi::{Result, Workspace};
 use serde_json::json;
 
-use crate::support::{Sandbox, each};
+use crate::support::{Sandbox, each, typed};
 
-type Operation = fn(&Workspace, &str) -> Result<()>;
-
-fn close(workspace: &Workspace, selection: Selection, keep_open: bool) -> Result<()> {
-    let request = CheckpointRequest {
-        selection,
-        keep_open,
-        message: Some("Done".into()),
-        attest: vec!["Seen".into()],
-        ..CheckpointRequest::default()
-    };
-    workspace.checkpoint(&request).map(drop)
-}
-
-fn set(workspace: &Workspace, id: &str, assignment: &str) -> Result<()> {
-    workspace.set(id, &[assignment.to_owned()]).map(drop)
-}
+type Operation = fn(&Workspace) -> Result<()>;
 
 /// Every way to start or close a task, with the status that it starts from.
 const OPERATIONS: [(&str, &str, Operation); 11] = [
-    ("start", "todo", |workspace, id| workspace.transition(id, &Transition::Start { take: false }).map(drop)),
-    ("take", "active", |workspace, id| workspace.transition(id, &Transition::Start { take: true }).map(drop)),
-    ("set active", "todo", |workspace, id| set(workspace, id, "status=active")),
-    ("next", "todo", |workspace, _| {
-        workspace.next(true)?.id.map(drop).ok_or(galpi::Error::refused("APPROVAL_REQUIRED", "skipped"))
+    ("start", "todo", |w| typed::<Start>("T").run(w).map(drop)),
+    ("take", "active", |w| typed::<Start>("T --take").run(w).map(drop)),
+    ("set active", "todo", |w| typed::<Set>("T status=active").run(w).map(drop)),
+    ("next", "todo", |w| {
+        typed::<NextRequest>("--start")
+            .run(w)?
+            .id
+            .map(drop)
+            .ok_or(galpi::Error::refused("APPROVAL_REQUIRED", "skipped"))
     }),
-    ("stage", "todo", |workspace, id| workspace.stage(&[id.into()], &StageRequest::default()).map(drop)),
-    ("set staged", "todo", |workspace, id| set(workspace, id, "status=staged")),
-    ("checkpoint", "staged", |workspace, _| close(workspace, Selection::default(), false)),
-    ("progress", "todo", |workspace, id| close(workspace, Selection::Finish(vec![id.into()]), true)),
-    ("done", "todo", |workspace, id| close(workspace, Selection::Finish(vec![id.into()]), false)),
-    ("set done", "todo", |workspace, id| set(workspace, id, "status=done")),
-    ("recheck", "done", |workspace, id| close(workspace, Selection::Recheck(vec![id.into()]), false)),
+    ("stage", "todo", |w| typed::<Stage>("T").run(w).map(drop)),
+    ("set staged", "todo", |w| typed::<Set>("T status=staged").run(w).map(drop)),
+    ("checkpoint", "staged", |w| typed::<Checkpoint>("-m Done --attest Seen").run(w).map(drop)),
+    ("progress", "todo", |w| typed::<Done>("T --keep-open --attest Seen").run(w).map(drop)),
+    ("done", "todo", |w| typed::<Done>("T --attest Seen").run(w).map(drop)),
+    ("set done", "todo", |w| typed::<Set>("T status=done").run(w).map(drop)),
+    ("recheck", "done", |w| typed::<Recheck>("T --attest Seen").run(w).map(drop)),
 ];
 
 #[test]
@@ -68,20 +59,10 @@ fn every_tier_leverage_caller_and_operation_passes_the_one_gate() {
                     format!("---\n{front}\nchecks: {}\n---\n", if name == "set done" { "ok" } else { "" }),
                 );
                 if is_approved {
-                    person
-                        .decide(
-                            "T",
-                            &Decision {
-                                verdict: Verdict::Approved,
-                                option: None,
-                                text: Some("Go".into()),
-                                expect: None,
-                            },
-                        )
-                        .unwrap();
+                    typed::<Approve>("T --decision Go").run(&person).unwrap();
                 }
                 let before = sandbox.read("tasks/t.md");
-                let refusal = operation(caller, "T").err().map(|error| error.code);
+                let refusal = operation(caller).err().map(|error| error.code);
                 let is_gated = caller.is_agent() && effective > 2 && !is_approved;
                 assert_eq!(
                     refusal,
@@ -277,18 +258,15 @@ fn a_rejection_stands_until_a_person_reopens_the_task() {
 #[test]
 fn each_tier_takes_its_own_form_of_proposal() {
     let sandbox = with_proposal();
-    let options = |count: usize| Proposal {
-        options: vec!["Way".into(); count],
-        recommend: Some(2),
-        ..Proposal::default()
-    };
+    let options =
+        |count: usize| Propose { options: vec!["Way".into(); count], recommend: Some(2), ..typed("T") };
     for proposal in [
         options(1),
         options(4),
-        Proposal { recommend: None, ..options(2) },
-        Proposal { summary: Some("Why".into()), ..Proposal::default() },
+        Propose { recommend: None, ..options(2) },
+        Propose { summary: Some("Why".into()), ..typed("T") },
     ] {
-        assert_eq!(sandbox.open().propose("T", &proposal).unwrap_err().code, "INVALID_PROPOSAL");
+        assert_eq!(proposal.run(&sandbox.open()).unwrap_err().code, "INVALID_PROPOSAL");
     }
     sandbox.json("set T tier=4");
     sandbox.error(&bot("propose T --option A --option B --recommend 1"), 3, "INVALID_PROPOSAL");

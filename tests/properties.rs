@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use galpi::record::task_body::{LogEntry, TaskBody};
 use galpi::record::yaml::Node;
-use galpi::record::{Document, Kind, Record};
+use galpi::record::{ActorName, Document, Kind, Record};
 
 const ROUNDS: u64 = 1000;
 
@@ -33,7 +33,8 @@ fn a_key_is_set_or_removed_and_every_other_line_stays() {
         let lines = ["a", "b", "c"].map(|key| format!("{key}:{}\n", VALUES[rng.usize(..VALUES.len())]));
         let (body, line_end) = (text(rng, 8), if rng.bool() { "\n" } else { "\r\n" });
         let file = |front: &[String]| format!("---\n{}---\n{body}", front.concat());
-        let mut document = Document::from_bytes(file(&lines).replace('\n', line_end).as_bytes()).unwrap();
+        let mut document =
+            Document::from_bytes(Kind::Task, file(&lines).replace('\n', line_end).as_bytes()).unwrap();
         let mut entries = document.front().entries.clone();
         let at = rng.usize(..4);
         let key = ["a", "b", "c", "new"][at];
@@ -49,7 +50,11 @@ fn a_key_is_set_or_removed_and_every_other_line_stays() {
 
         entries.splice(at..(at + 1).min(3), value.map(|value| (key.to_owned(), value)));
         let saved = String::from_utf8(document.to_bytes()).unwrap();
-        assert_eq!(Document::from_bytes(saved.as_bytes()).unwrap().front().entries, entries, "seed {seed}");
+        assert_eq!(
+            Document::from_bytes(Kind::Task, saved.as_bytes()).unwrap().front().entries,
+            entries,
+            "seed {seed}"
+        );
         let head = format!("---\n{}", lines[..at].concat()).replace('\n', line_end);
         let tail = file(&lines[(at + 1).min(3)..])["---\n".len()..].replace('\n', line_end);
         assert!(saved.starts_with(&head) && saved.ends_with(&tail), "seed {seed}: {saved:?}");
@@ -71,7 +76,7 @@ fn a_task_body_edit_leaves_the_other_parts_alone() {
         let entry = LogEntry {
             number: log.len() + 1,
             time: Some("2027-03-01".into()),
-            author: Some("human:kim".into()),
+            author: Some(ActorName::new("human:kim")),
             kind: None,
             text: format!("a{}z", text(rng, 10)),
         };
@@ -103,8 +108,8 @@ fn any_bytes_give_a_record_and_an_edit_reads_back_or_is_refused() {
             let at = rng.usize(..bytes.len());
             bytes[at] = [b'\r', 0, 0xff, b' '][rng.usize(..4)];
         }
-        let problems = Kind::ALL.map(|kind| Record::read(kind, "a.md", &bytes).0.problems);
-        let Ok(mut document) = Document::from_bytes(&bytes) else {
+        let problems = Kind::ALL.map(|kind| Record::read(kind, "a.md", &bytes).0.head.problems);
+        let Ok(mut document) = Document::from_bytes(Kind::Task, &bytes) else {
             assert!(problems.iter().all(|found| !found.is_empty()), "seed {seed}");
             continue;
         };
@@ -114,7 +119,7 @@ fn any_bytes_give_a_record_and_an_edit_reads_back_or_is_refused() {
             assert_eq!(document.to_bytes(), bytes, "seed {seed}");
             continue;
         }
-        let again = Document::from_bytes(&document.to_bytes()).unwrap();
+        let again = Document::from_bytes(Kind::Task, &document.to_bytes()).unwrap();
         assert_eq!((again.front().get("title"), again.body()), (Some(&title), body.as_str()), "seed {seed}");
     }
 }

@@ -152,3 +152,18 @@ fn a_mistake_in_the_settings_names_its_line() {
     let sandbox = Sandbox::with_settings("\u{feff}store = 'memory'\r\n");
     assert_eq!(sandbox.json("task add A --id T-1")["path"], "memory/tasks/T-1-a.md");
 }
+
+#[test]
+fn unsaved_text_is_checked_and_each_problem_has_its_bytes() {
+    let sandbox = Sandbox::new();
+    let text =
+        "---\ntitle: 한글\nimportance: 9\ndepends_on: [T-none]\nchecks: lint\n---\nSee [그것](gone.md).\n";
+    let problems = galpi::doctor::check_text(&sandbox.open().read(), "tasks/new.md", text).unwrap();
+    let mut marked: Vec<(u64, &str)> = problems
+        .iter()
+        .map(|problem| (problem.line as u64, text[problem.span.clone().unwrap()].trim_end()))
+        .collect();
+    marked.sort();
+    assert_eq!(marked, [(3, "9"), (4, "[T-none]"), (5, "lint"), (7, "[그것](gone.md)")]);
+    assert!(!sandbox.path("tasks").exists());
+}

@@ -1,6 +1,6 @@
 //! What `resume` answers, and that it fits its budget.
 
-use galpi::resume::Medium;
+use galpi::workspace::summary::{Medium, ResumeRequest};
 
 use crate::support::{Sandbox, each};
 
@@ -44,8 +44,10 @@ fn the_budget_holds_at_any_size() {
 
     let workspace = sandbox.open();
     for budget in [200, 401, 900, 2048, 20_000] {
-        let text = workspace.resume(budget, Medium::Text).unwrap().to_text();
-        let json = galpi::record::text::json(&workspace.resume(budget, Medium::Json).unwrap());
+        let text = ResumeRequest { budget }.run(&workspace.read(), Medium::Text).unwrap().to_text();
+        let json = galpi::record::text::json(
+            &ResumeRequest { budget }.run(&workspace.read(), Medium::Json).unwrap(),
+        );
         assert!(!text.is_empty() && text.len().max(json.len()) < budget, "{budget}: {text}\n{json}");
     }
     for (line, budget) in [("resume", 6000), ("--json resume", 6000), ("resume --budget 1000", 1000)] {
@@ -56,4 +58,23 @@ fn the_budget_holds_at_any_size() {
         assert!(!each(&resume[section], "id").is_empty() && resume["omitted"][section] != 0, "{section}");
     }
     sandbox.error("resume --budget 10", 2, "INVALID_VALUE");
+}
+
+#[test]
+fn a_person_is_told_to_decide_on_a_task_that_waits_for_them() {
+    let sandbox = Sandbox::new();
+    sandbox.json("task add Split --id T --tier 3");
+    sandbox.json("--agent bot propose T --option A --option B --recommend 1");
+    assert_eq!(sandbox.json("resume")["next"]["action"], "decide");
+    assert!(sandbox.text("resume").contains("Decide on"));
+}
+
+#[test]
+fn every_note_since_the_last_checkpoint_is_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.json("task add Work --id T");
+    sandbox.json("done T");
+    (0..200)
+        .for_each(|number| sandbox.write(&format!("notes/{number}.md"), "---\ncreated: 2027-03-02\n---\n"));
+    assert!(sandbox.text("resume").contains("200 notes"));
 }

@@ -1,5 +1,7 @@
 //! What a search finds, in any language and whatever the query looks like.
 
+use galpi::workspace::records::Search;
+
 use crate::support::{Sandbox, each};
 
 #[test]
@@ -37,7 +39,7 @@ fn no_query_is_a_syntax_error() {
     sandbox.write("notes/a.md", queries.join("\n\n"));
     let workspace = sandbox.open();
     for query in queries {
-        let results = workspace.search(query, &Default::default(), Default::default());
+        let results = Search::new(query).run(&workspace.read(), Default::default());
         assert_eq!(results.unwrap().total, 1, "{query}");
     }
     for query in ["*", "(", "a:", "[x TO y]", "\\", "%_"] {

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use galpi::Workspace;
+use galpi::record::Problem;
 use galpi::store::Environment;
 use galpi::workspace::Options;
+use galpi::workspace::records::{Extent, Show};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -173,8 +175,21 @@ impl Sandbox {
     /// The JSON of `show`, without the cost of a process.
     #[track_caller]
     pub fn show(&self, name: &str) -> Value {
-        serde_json::to_value(self.open().show(name, &Default::default()).unwrap()).unwrap()
+        serde_json::to_value(Show::new(name).run(&self.open().read(), Extent::default()).unwrap()).unwrap()
     }
+}
+
+/// An operation's arguments, as they are typed after its command. It is run in this process.
+#[track_caller]
+pub fn typed<T: clap::Args + clap::FromArgMatches>(line: &str) -> T {
+    let command = T::augment_args(clap::Command::new("galpi").no_binary_name(true));
+    T::from_arg_matches(&command.try_get_matches_from(shlex::split(line).unwrap()).unwrap()).unwrap()
+}
+
+/// What `doctor` finds.
+#[track_caller]
+pub fn problems(workspace: &Workspace) -> Vec<Problem> {
+    galpi::doctor::examine(&workspace.read()).unwrap().problems
 }
 
 #[track_caller]

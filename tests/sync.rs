@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::support::{Sandbox, each};
+use galpi::workspace::records::Search;
+use galpi::workspace::tasks::Log;
+
+use crate::support::{Sandbox, each, typed};
 
 #[test]
 fn saves_moves_and_deletions_are_seen_and_an_id_keeps_its_links() {
@@ -96,13 +99,13 @@ fn reading_writes_no_record_and_losing_the_index_loses_nothing() {
 fn an_open_workspace_sees_other_writers_and_outlives_its_index() {
     let sandbox = Sandbox::new();
     let workspace = sandbox.open();
-    let hits = || workspace.search("walrus", &Default::default(), Default::default()).unwrap().total;
+    let hits = || Search::new("walrus").run(&workspace.read(), Default::default()).unwrap().total;
     assert_eq!(hits(), 0);
     sandbox.text("task add walrus --id T-1");
     assert_eq!(hits(), 1);
     fs::remove_dir_all(sandbox.path(".galpi")).unwrap();
     sandbox.text("note add walrus");
-    workspace.log("T-1", "badger", false).unwrap();
+    typed::<Log>("T-1 badger").run(&workspace).unwrap();
     assert_eq!(hits(), 2);
     assert_eq!(sandbox.json("search badger")["total"], 1);
 }

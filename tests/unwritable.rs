@@ -88,3 +88,17 @@ fn a_disk_that_takes_no_byte_loses_nothing() {
     reads_work_and_writes_fail(&sandbox, &answers, "too large", galpi);
     WRITES.iter().for_each(|line| drop(sandbox.text(line)));
 }
+
+#[test]
+fn an_error_that_is_not_damage_leaves_the_index_in_place() {
+    let (sandbox, answers) = example();
+    let current = sandbox.read(".galpi/current");
+    sandbox.write("notes/new.md", "To be indexed.");
+    let restraints = (6..12).map(|files| format!("ulimit -n {files}")).chain(["ulimit -f 0".to_owned()]);
+    for restraint in restraints {
+        let script = format!("trap '' XFSZ; {restraint}; exec \"$0\" --json search price");
+        sandbox.program("sh").args(["-c", &script, env!("CARGO_BIN_EXE_galpi")]).output().unwrap();
+        assert_eq!(sandbox.read(".galpi/current"), current, "{restraint}");
+    }
+    assert_eq!(sandbox.json("search price")["total"], answers[2]["total"]);
+}

@@ -1,8 +1,8 @@
 //! A task set as galpi's files, with or without a history.
 
-use galpi::record::checkpoint::{Attachments, CheckRun, FORMAT, TaskEntry, id_of_hash};
+use galpi::record::checkpoint::{Attachments, CheckRun, FORMAT, TaskEntry};
 use galpi::record::digest::{Hasher, digest};
-use galpi::record::{Checkpoint, Kind, Record, Status};
+use galpi::record::{ActorName, Checkpoint, CheckpointId, Kind, Record, Status, TaskId};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::Result;
@@ -67,7 +67,8 @@ pub fn project(set: &TaskSet, checkpoints: usize) -> Result<Files> {
         let (checkpoint, text_of_checkpoint) = close(set, closed, time, parents);
         let hash = Hasher::default().update(text_of_checkpoint.as_bytes()).full_hash();
         files.insert(format!("checkpoints/{}", checkpoint.file_name(&hash)), text_of_checkpoint);
-        let state = format!("status: done\nchecks: [{CHECK_NAME}]\ncheckpoint: {}", id_of_hash(&hash));
+        let state =
+            format!("status: done\nchecks: [{CHECK_NAME}]\ncheckpoint: {}", CheckpointId::of_hash(&hash));
         files.extend(closed.iter().map(|task| (path(task), text(set, task, &state))));
         parents = vec![hash];
     }
@@ -80,19 +81,24 @@ fn close(set: &TaskSet, tasks: &[&Task], time: Timestamp, parents: Vec<String>) 
     };
     let snapshots = Vec::from_iter(tasks.iter().map(snapshot));
     let entry = |(task, snapshot): (&&Task, &String)| TaskEntry {
-        id: task.id.clone(),
+        id: TaskId::new(&task.id),
         title: task.title.clone(),
         path: path(task),
         token: token(task),
         outcome: Status::Done,
-        goal: Record::read(Kind::Task, &path(task), snapshot.as_bytes()).0.task().goal.clone(),
+        goal: Record::read(Kind::Task, &path(task), snapshot.as_bytes())
+            .0
+            .as_task()
+            .expect("it is a task")
+            .goal
+            .clone(),
         checks: vec![CHECK_NAME.to_owned()],
         files: Vec::new(),
     };
     let checkpoint = Checkpoint {
         format: FORMAT,
         message: tasks[0].title.clone(),
-        author: AUTHOR.to_owned(),
+        author: ActorName::new(AUTHOR),
         time,
         parents,
         tasks: tasks.iter().zip(&snapshots).map(entry).collect(),

@@ -2,112 +2,48 @@
 
 use clap::Args;
 
-use super::context::{Context, Paging};
+use super::context::{Context, Execute, Paging};
 use super::records::report_change;
 use super::screen::{bold, dim, id, line, warn};
-use super::tasks::Target;
 use crate::Result;
-use crate::policy::State;
-use crate::record::approval::{Proposal, Verdict};
-use crate::record::name::shell_word;
-use crate::workspace::Decision;
+use crate::hint::shell_word;
+use crate::policy::ApprovalState;
+use crate::workspace::tasks::{Approve, Decline, Propose, approvals};
 
-#[derive(Args)]
-#[command(
-    after_help = "Tier 3 takes two or three options and a recommendation. Tier 4 takes a summary alone.
+pub const PROPOSE: &str =
+    "Tier 3 takes two or three options and a recommendation. Tier 4 takes a summary alone.
 
 Examples:
   galpi propose T-7k3f --option 'Split the table' --option 'Add a column' --recommend 1
-  galpi propose T-9a2m --summary 'We need to choose between a monolith and services.'"
-)]
-pub struct Propose {
-    #[command(flatten)]
-    task: Target,
-    /// One way to do it; give two or three
-    #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
-    options: Vec<String>,
-    /// The number of the option that you recommend
-    #[arg(long, value_name = "N")]
-    recommend: Option<usize>,
-    /// The question, in one sentence
-    #[arg(long, value_name = "TEXT")]
-    summary: Option<String>,
-}
+  galpi propose T-9a2m --summary 'We need to choose between a monolith and services.'";
 
-impl Propose {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let proposal = Proposal {
-            options: self.options,
-            recommend: self.recommend,
-            summary: self.summary,
-            ..Proposal::default()
-        };
-        context.reply(&context.workspace()?.propose(&self.task.id, &proposal)?, report_change)
+impl Execute for Propose {
+    fn execute(self, context: &Context) -> Result<()> {
+        context.reply(&self.run(context.workspace()?)?, report_change)
     }
 }
 
-#[derive(Args)]
-pub struct Seen {
-    #[command(flatten)]
-    task: Target,
-    /// Refuse if the task no longer has this `binding`, from `galpi approvals --json`
-    #[arg(long, value_name = "DIGEST")]
-    expect: Option<String>,
-}
-
-impl Seen {
-    fn decide(
-        self,
-        context: &Context,
-        verdict: Verdict,
-        option: Option<usize>,
-        text: Option<String>,
-    ) -> Result<()> {
-        let decision = Decision {
-            verdict,
-            option,
-            text: text.map(|text| context.text(text)).transpose()?,
-            expect: self.expect,
-        };
-        context.reply(&context.workspace()?.decide(&self.task.id, &decision)?, report_change)
-    }
-}
-
-#[derive(Args)]
-#[command(after_help = "The approval holds until the proposal, the goal or the tier changes.
+pub const APPROVE: &str = "The approval holds until the proposal, the goal or the tier changes.
 
 Examples:
   galpi approve T-7k3f --option 2
-  galpi approve T-9a2m --decision 'Stay with the monolith this year.'")]
-pub struct Approve {
-    #[command(flatten)]
-    seen: Seen,
-    /// The option to follow [default: the recommended one, unless you write a decision]
-    #[arg(long, value_name = "N")]
-    option: Option<usize>,
-    /// Your decision in your own words; tier 4 needs one
-    #[arg(long, value_name = "TEXT")]
-    decision: Option<String>,
-}
+  galpi approve T-9a2m --decision 'Stay with the monolith this year.'";
 
-impl Approve {
-    pub fn run(self, context: &Context) -> Result<()> {
-        self.seen.decide(context, Verdict::Approved, self.option, self.decision)
+impl Execute for Approve {
+    fn execute(self, context: &Context) -> Result<()> {
+        let approve = Self { text: context.optional_text(self.text)?, ..self };
+        context.reply(&approve.run(context.workspace()?)?, report_change)
     }
 }
 
-#[derive(Args)]
-pub struct Decline {
-    #[command(flatten)]
-    seen: Seen,
-    /// Why; the agent reads this
-    reason: String,
+pub fn revise(context: &Context, decline: Decline) -> Result<()> {
+    let decline = Decline { text: context.text(decline.text)?, ..decline };
+    context.reply(&decline.revise(context.workspace()?)?, report_change)
 }
 
-impl Decline {
-    pub fn run(self, context: &Context, verdict: Verdict) -> Result<()> {
-        self.seen.decide(context, verdict, None, Some(self.reason))
-    }
+pub fn reject(context: &Context, decline: Decline) -> Result<()> {
+    let decline = Decline { text: context.text(decline.text)?, ..decline };
+    context.reply(&decline.reject(context.workspace()?)?, report_change)
 }
 
 #[derive(Args)]
@@ -116,9 +52,9 @@ pub struct Approvals {
     paging: Paging<20>,
 }
 
-impl Approvals {
-    pub fn run(self, context: &Context) -> Result<()> {
-        context.reply(&context.workspace()?.approvals(self.paging.page())?, |screen, list| {
+impl Execute for Approvals {
+    fn execute(self, context: &Context) -> Result<()> {
+        context.reply(&approvals(&context.read()?, self.paging.page())?, |screen, list| {
             if list.total == 0 {
                 line!(screen, "No proposal waits for a decision here.");
             }
@@ -134,7 +70,7 @@ impl Approvals {
                         pending.proposal.by.as_deref().unwrap_or("nobody")
                     ))
                 );
-                if pending.state == State::Voided {
+                if pending.state == ApprovalState::Voided {
                     line!(
                         screen,
                         warn("  It was approved, but its proposal, goal or tier has changed since.")

@@ -4,11 +4,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::{Args, ValueEnum};
 
-use super::context::Context;
+use super::context::{Context, Execute};
 use super::screen::{bold, dim, line, warn};
 use crate::clients::{self, Client, Event, SetupRequest, hook};
 use crate::record::text::json;
-use crate::{Error, Result};
+use crate::workspace::Options;
+use crate::workspace::upkeep::FileAction;
+use crate::{Error, Result, git_setup};
 
 #[derive(Args)]
 #[command(
@@ -23,12 +25,8 @@ Examples:
 pub struct Setup {
     /// What to connect
     target: Target,
-    /// Show the changes, and make none
-    #[arg(long)]
-    dry_run: bool,
-    /// Take out what setup added
-    #[arg(long)]
-    remove: bool,
+    #[command(flatten)]
+    request: SetupRequest,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -40,23 +38,27 @@ enum Target {
     Git,
 }
 
-impl Setup {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Setup {
+    fn execute(self, context: &Context) -> Result<()> {
         let client = match self.target {
             Target::Claude => Client::Claude,
             Target::Codex => Client::Codex,
             Target::Gemini => Client::Gemini,
             Target::Cursor => Client::Cursor,
-            Target::Git => return self.set_up_git(context),
+            Target::Git => return set_up_git(context, self.request),
         };
-        let request = SetupRequest { remove: self.remove, dry_run: self.dry_run };
-        context.reply(&clients::set_up(context.workspace()?, client, request)?, |screen, done| {
+        context.reply(&clients::set_up(context.workspace()?, client, self.request)?, |screen, done| {
             for change in &done.changes {
+                let (would, did) = match change.action {
+                    FileAction::Create => ("Would create ", "Created "),
+                    FileAction::Update => ("Would update ", "Updated "),
+                    FileAction::Delete => ("Would delete ", "Deleted "),
+                };
                 if done.dry_run {
-                    line!(screen, format!("Would {} ", change.action), bold(&change.path));
+                    line!(screen, would, bold(&change.path));
                     screen.block("  ", &change.diff);
                 } else {
-                    line!(screen, super::screen::capitalised(change.action), "d ", bold(&change.path));
+                    line!(screen, did, bold(&change.path));
                 }
             }
             if done.changes.is_empty() {
@@ -65,16 +67,32 @@ impl Setup {
             done.remarks.iter().for_each(|remark| line!(screen, dim(remark)));
         })
     }
+}
 
-    fn set_up_git(&self, context: &Context) -> Result<()> {
-        context.reply(&context.workspace()?.set_up_git(self.remove, self.dry_run)?, |screen, done| {
+fn set_up_git(context: &Context, request: SetupRequest) -> Result<()> {
+    context.reply(
+        &git_setup::set_up(context.workspace()?, request.remove, request.dry_run)?,
+        |screen, done| {
             for place in &done.changed {
                 line!(screen, if done.dry_run { "Would change " } else { "Changed " }, bold(place));
             }
             if done.changed.is_empty() {
                 line!(screen, "Nothing to change.");
             }
-        })
+        },
+    )
+}
+
+#[derive(Args)]
+pub struct Mcp {
+    /// Call the agent after this client, unless it has a name [default: as the client announces itself]
+    #[arg(long, value_name = "NAME", value_parser = super::parse_name)]
+    client: Option<String>,
+}
+
+impl Execute for Mcp {
+    fn execute(self, context: &Context) -> Result<()> {
+        crate::mcp::serve(Options { client: self.client, ..context.options.clone() })
     }
 }
 
@@ -96,15 +114,17 @@ pub struct Hook {
     unknown: Vec<String>,
 }
 
-impl Hook {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Hook {
+    fn execute(self, context: &Context) -> Result<()> {
         let answer = catch_unwind(AssertUnwindSafe(|| self.answer(context))).ok().and_then(|answer| {
             answer.map_err(|error| context.aside(|screen| line!(screen, warn("galpi: "), error.message))).ok()
         });
         let _ = Context::print((json(&answer.unwrap_or_else(hook::silence)) + "\n").as_bytes());
         Ok(())
     }
+}
 
+impl Hook {
     fn answer(&self, context: &Context) -> Result<serde_json::Value> {
         let input = hook::Input::read(std::io::stdin());
         let event = Event::ALL.into_iter().find(|event| Some(event.name()) == self.event.as_deref());

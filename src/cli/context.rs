@@ -14,7 +14,7 @@ use super::bar::Bar;
 use super::screen::{Screen, bad, dim, line};
 use crate::record::text::{Text, json};
 use crate::store::Environment;
-use crate::workspace::{Options, Page};
+use crate::workspace::{Options, Page, Reader};
 use crate::{Class, Error, Result, Workspace};
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;
@@ -36,6 +36,20 @@ pub struct Paging<const LIMIT: usize> {
     /// Skip the first N
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     offset: usize,
+}
+
+// An operation that gives a list, with the options that page it.
+#[derive(Args)]
+pub struct Paged<T: Args, const LIMIT: usize> {
+    #[command(flatten)]
+    pub request: T,
+    #[command(flatten)]
+    pub paging: Paging<LIMIT>,
+}
+
+/// Runs a command's operation, and prints what came of it.
+pub trait Execute {
+    fn execute(self, context: &Context) -> Result<()>;
 }
 
 impl<const LIMIT: usize> Paging<LIMIT> {
@@ -79,6 +93,14 @@ impl Context {
             return Ok(workspace);
         }
         Workspace::open(self.options.clone()).map(|workspace| self.workspace.get_or_init(|| workspace))
+    }
+
+    pub fn read(&self) -> Result<Reader<'_>> {
+        Ok(self.workspace()?.read())
+    }
+
+    pub fn optional_text(&self, argument: Option<String>) -> Result<Option<String>> {
+        argument.map(|argument| self.text(argument)).transpose()
     }
 
     /// An argument, or standard input if it is `-`.
@@ -168,10 +190,8 @@ impl Context {
             let (first, rest) = error.message.split_once('\n').unwrap_or((&error.message, ""));
             line!(screen, bad("error: "), first);
             screen.block("", rest);
-            for (hint, label) in
-                error.hint.lines().zip(std::iter::once("hint: ").chain(std::iter::repeat("      ")))
-            {
-                line!(screen, dim(label), hint);
+            for (at, hint) in error.hint.to_string().lines().enumerate() {
+                line!(screen, dim(if at == 0 { "hint: " } else { "      " }), hint);
             }
         });
     }

@@ -2,9 +2,13 @@
 
 mod approvals;
 mod bar;
+mod checkpoints;
 mod clients;
+mod commands;
 mod context;
+mod help;
 mod history;
+mod manual;
 mod messages;
 mod notes;
 mod plan;
@@ -23,11 +27,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
-use crate::record::approval::Verdict;
+use crate::workspace::summary::ResumeRequest;
 use crate::{Error, Result};
-use context::Context;
+use commands::Command;
+use context::{Context, Execute};
 
 #[derive(Parser)]
 #[command(
@@ -66,114 +71,6 @@ struct Global {
     agent: Option<String>,
 }
 
-#[derive(Subcommand)]
-#[command(defer = true)]
-enum Command {
-    /// Say where things stand and what to do next
-    Resume(setup::Resume),
-    /// Start a workspace
-    Init(setup::Init),
-    /// Add, list and work on tasks
-    #[command(subcommand)]
-    Task(tasks::Command),
-    /// Add, list and extend notes
-    #[command(subcommand)]
-    Note(notes::Command),
-    /// Give the best ready task that nobody else holds, and why
-    Next(plan::Next),
-    /// Order the open tasks and give them times, or judge a proposed order
-    Plan(plan::Plan),
-    /// Print the dependency graph for Mermaid or Graphviz
-    Graph(plan::Graph),
-    /// Print a record, or a part of it
-    Show(show::Show),
-    /// Search all records, in Korean, Chinese, Japanese or English
-    Search(search::Search),
-    /// List what a record points at and what points at it
-    Links(search::Links),
-    /// Say what to know before touching a file
-    Context(search::FileContext),
-    /// Change keys in a record's front matter
-    Set(records::Set),
-    /// Change a record's text
-    Edit(records::EditText),
-    /// Rename a record and rewrite the links to it
-    Move(records::Move),
-    /// Mark tasks for the next checkpoint
-    Stage(history::Stage),
-    /// Take tasks out of the next checkpoint
-    Unstage(history::Unstage),
-    /// List the staged tasks, and what would stop their checkpoint
-    Status,
-    /// Run the staged tasks' checks, and record the result for good
-    Checkpoint(history::Checkpoint),
-    /// Stage tasks and checkpoint them in one step
-    Done(history::Done),
-    /// Run done tasks' checks again, to renew their evidence
-    Recheck(history::Recheck),
-    /// Ask a person to decide how a task is to be done
-    Propose(approvals::Propose),
-    /// List the proposals that wait for a person
-    Approvals(approvals::Approvals),
-    /// Approve a proposal; for people only
-    Approve(approvals::Approve),
-    /// Send a proposal back for a new one; for people only
-    Revise(approvals::Decline),
-    /// Reject a proposal, which drops its task; for people only
-    Reject(approvals::Decline),
-    /// Send a message: work wakes its reader, reference doesn't
-    Send(messages::Send),
-    /// List your unhandled messages, or wait for work
-    Inbox(messages::Inbox),
-    /// Mark messages as handled
-    Ack(messages::Ack),
-    /// Run the agents in galpi.toml when their work or schedule is due; for people only
-    Dispatch(messages::Dispatch),
-    /// List checkpoints, newest first
-    History(history::History),
-    /// Compare a task with its last checkpoint
-    Diff(history::Diff),
-    /// Check that no checkpoint is changed, renamed or missing
-    Verify(history::Verify),
-    /// Record that a checkpoint is lost for good; for people only
-    Mend(history::Mend),
-    #[command(hide = true)]
-    MergeDriver(history::MergeDriver),
-    /// Give figures about the work
-    Report,
-    /// Bring in the tasks of beads, Backlog.md, Task Master or Taskwarrior; for people only
-    Import(transfer::Import),
-    /// Print every record as JSON Lines
-    Export,
-    /// List everything that is wrong, with remedies
-    Doctor(setup::Doctor),
-    /// Bring the index up to date; every command does this for what it needs
-    Sync(setup::Sync),
-    /// Show the workspace in a browser
-    Serve(serve::Serve),
-    /// Serve agents over MCP, on standard input and output
-    Mcp {
-        /// Call the agent after this client, unless it has a name [default: as the client announces itself]
-        #[arg(long, value_name = "NAME", value_parser = parse_name)]
-        client: Option<String>,
-    },
-    /// Keep the index current as files are saved, which makes commands faster
-    #[command(after_help = watch::ABOUT)]
-    Watch,
-    /// Allow this workspace's checks over MCP, and its links to outside places
-    Trust(setup::Trust),
-    /// Connect an agent client to this project, or teach git to merge records
-    Setup(clients::Setup),
-    /// Answer an agent client's hook
-    Hook(clients::Hook),
-    /// Print a JSON Schema for plans or for front matter
-    Schema(plan::Schema),
-    /// Print a shell's completion script
-    Completions(setup::Completions),
-    /// Print the manual page, or write one for each command
-    Man(setup::Man),
-}
-
 fn parse_name(typed: &str) -> Result<String, &'static str> {
     if typed.contains(char::is_alphanumeric) {
         Ok(typed.to_owned())
@@ -182,78 +79,22 @@ fn parse_name(typed: &str) -> Result<String, &'static str> {
     }
 }
 
-impl Command {
-    fn run(self, context: &Context) -> Result<()> {
-        match self {
-            Self::Resume(command) => command.run(context),
-            Self::Init(command) => command.run(context),
-            Self::Task(command) => command.run(context),
-            Self::Note(command) => command.run(context),
-            Self::Next(command) => command.run(context),
-            Self::Plan(command) => command.run(context),
-            Self::Graph(command) => command.run(context),
-            Self::Mend(command) => command.run(context),
-            Self::MergeDriver(command) => command.run(context),
-            Self::Report => report::run(context),
-            Self::Schema(command) => command.run(context),
-            Self::Show(command) => command.run(context),
-            Self::Search(command) => command.run(context),
-            Self::Links(command) => command.run(context),
-            Self::Context(command) => command.run(context),
-            Self::Set(command) => command.run(context),
-            Self::Edit(command) => command.run(context),
-            Self::Move(command) => command.run(context),
-            Self::Stage(command) => command.run(context),
-            Self::Unstage(command) => command.run(context),
-            Self::Status => history::status(context),
-            Self::Checkpoint(command) => command.run(context),
-            Self::Done(command) => command.run(context),
-            Self::Recheck(command) => command.run(context),
-            Self::Propose(command) => command.run(context),
-            Self::Approvals(command) => command.run(context),
-            Self::Approve(command) => command.run(context),
-            Self::Revise(command) => command.run(context, Verdict::Revised),
-            Self::Reject(command) => command.run(context, Verdict::Rejected),
-            Self::Send(command) => command.run(context),
-            Self::Inbox(command) => command.run(context),
-            Self::Ack(command) => command.run(context),
-            Self::Dispatch(command) => command.run(context),
-            Self::History(command) => command.run(context),
-            Self::Diff(command) => command.run(context),
-            Self::Verify(command) => command.run(context),
-            Self::Import(command) => command.run(context),
-            Self::Export => transfer::export(context),
-            Self::Doctor(command) => command.run(context),
-            Self::Sync(command) => command.run(context),
-            Self::Mcp { client } => {
-                crate::mcp::serve(crate::workspace::Options { client, ..context.options.clone() })
-            }
-            Self::Serve(command) => command.run(context),
-            Self::Watch => watch::run(context),
-            Self::Trust(command) => command.run(context),
-            Self::Setup(command) => command.run(context),
-            Self::Hook(command) => command.run(context),
-            Self::Completions(command) => command.run(),
-            Self::Man(command) => command.run(),
-        }
-    }
-}
-
 /// The definitions from which help, completions, manual pages and the reference are made.
 pub fn definition() -> clap::Command {
-    Cli::command()
+    help::with_groups(Cli::command())
 }
 
 pub fn main() -> ExitCode {
     let arguments = search::protect_excluded_words(std::env::args_os().collect());
-    let cli = match Cli::try_parse_from(&arguments) {
+    let matches = definition().try_get_matches_from(&arguments);
+    let cli = match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
         Ok(cli) => cli,
         Err(error) => return misuse(&error, &arguments),
     };
     let context = Context::new(cli.global);
     let result = match cli.command {
-        Some(command) => command.run(&context),
-        None => match setup::Resume::default().run(&context) {
+        Some(command) => command.execute(&context),
+        None => match ResumeRequest::default().execute(&context) {
             Err(error) if error.code == "NO_WORKSPACE" && !context.is_json => {
                 eprintln!("{}", definition().render_help());
                 Err(error)

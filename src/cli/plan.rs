@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::context::{Context, Paging};
+use super::context::{Context, Execute, Paging};
 use super::screen::{Screen, Span, bad, bold, dim, good, id, line};
 use crate::Result;
+use crate::hint::shell_word;
 use crate::plan::reason::explain;
-use crate::plan::{MAX_WORKERS, OrderedTask, Proposal, SCHEMA_NAMES};
-use crate::record::name::shell_word;
+use crate::plan::{OrderedTask, Proposal, SCHEMA_NAMES};
 use crate::record::text::{clip, count, some_of};
-use crate::workspace::Planning;
+use crate::workspace::tasks::{GraphRequest, NextRequest, PlanRequest, Planning};
 
 /// The rows of each list that a person is shown unless they ask for more.
 const SHOWN: usize = 40;
@@ -34,38 +34,34 @@ pub struct Plan {
     #[arg(long, value_name = "FILE", conflicts_with = "prompt")]
     validate: Option<PathBuf>,
     /// Print a prompt that asks a model for an order
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["workers", "limit"])]
     prompt: bool,
-    /// Plan for N workers; an assignee's tasks all go to one of them
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=MAX_WORKERS as i64))]
-    workers: u16,
-    /// Scale the estimates by how they have turned out so far
-    #[arg(long)]
-    calibrated: bool,
+    #[command(flatten)]
+    request: PlanRequest,
     /// List the first N tasks; 0 lists all [default: 40, and all in JSON]
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
 }
 
-impl Plan {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Plan {
+    fn execute(self, context: &Context) -> Result<()> {
         let planning = match &self.input {
             Some(file) => {
                 Planning::from_input(&context.options, &file.to_string_lossy(), &context.file(file)?)?
             }
-            None => context.workspace()?.planning(self.calibrated)?,
+            None => self.request.planning(&context.read()?)?,
         };
+        let workers = usize::from(self.request.workers);
         if self.prompt {
             return context.reply(&serde_json::json!({"prompt": planning.prompt()?}), |screen, reply| {
                 screen.block("", reply["prompt"].as_str().unwrap_or_default())
             });
         }
         let (mut plan, is_valid) = match &self.validate {
-            Some(file) => planning.validate(
-                &Proposal::read(&file.to_string_lossy(), &context.file(file)?)?,
-                self.workers.into(),
-            )?,
-            None => (planning.plan(self.workers.into())?, true),
+            Some(file) => {
+                planning.validate(&Proposal::read(&file.to_string_lossy(), &context.file(file)?)?, workers)?
+            }
+            None => (planning.plan(workers)?, true),
         };
         context.note_defects(!is_valid);
         let limit = Some(self.limit.unwrap_or(if context.is_json { 0 } else { SHOWN }))
@@ -79,7 +75,7 @@ impl Plan {
                 (None, _) if plan.total == 0 => line!(screen, "There is nothing to plan."),
                 (None, _) => {}
             }
-            draw(screen, plan, limit, self.workers > 1);
+            draw(screen, plan, limit, workers > 1);
         });
         // Freeing many thousands of tasks one by one takes a noticeable share of the time.
         std::mem::forget((planning, plan));
@@ -154,17 +150,11 @@ fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize, has_workers
     }
 }
 
-#[derive(Args)]
-#[command(after_help = "Example:\n  galpi next --start")]
-pub struct Next {
-    /// Take it in the same step, so that callers who race get different tasks
-    #[arg(long)]
-    start: bool,
-}
+pub const NEXT: &str = "Example:\n  galpi next --start";
 
-impl Next {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let next = context.workspace()?.next(self.start)?;
+impl Execute for NextRequest {
+    fn execute(self, context: &Context) -> Result<()> {
+        let next = self.run(context.workspace()?)?;
         context.reply(&next, |screen, next| {
             let Some((task, title)) = next.id.as_ref().zip(next.title.as_ref()) else {
                 return line!(screen, format!("Nothing is ready: {}.", next.reason));
@@ -196,17 +186,11 @@ Examples:
   galpi graph T-7k3f --format dot | dot -Tsvg > graph.svg"
 )]
 pub struct Graph {
-    /// Only the tasks around this one
-    id: Option<String>,
+    #[command(flatten)]
+    request: GraphRequest,
     /// The language to print
     #[arg(long, value_enum, default_value_t = Format::Mermaid)]
     format: Format,
-    /// How many steps from that task
-    #[arg(long, value_name = "N", default_value_t = 2)]
-    depth: usize,
-    /// Done and dropped tasks too
-    #[arg(long)]
-    all: bool,
     #[command(flatten)]
     paging: Paging<200>,
 }
@@ -218,13 +202,9 @@ struct Drawn {
     diagram: crate::plan::Diagram,
 }
 
-impl Graph {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let diagram = context.workspace()?.diagram(
-            self.id.as_deref().map(|id| (id, self.depth)),
-            self.all,
-            self.paging.page(),
-        )?;
+impl Execute for Graph {
+    fn execute(self, context: &Context) -> Result<()> {
+        let diagram = self.request.run(&context.read()?, self.paging.page())?;
         let text = match self.format {
             Format::Mermaid => diagram.to_mermaid(),
             Format::Dot => diagram.to_dot(),
@@ -239,8 +219,8 @@ pub struct Schema {
     name: String,
 }
 
-impl Schema {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Schema {
+    fn execute(self, context: &Context) -> Result<()> {
         context.reply(&crate::plan::schema(&self.name)?, |screen, schema| {
             screen.block("", &format!("{schema:#}"))
         })

@@ -5,12 +5,12 @@ use super::screen::{Screen, dim, id, line, warn};
 use crate::Result;
 use crate::inbox::Traffic;
 use crate::plan::Estimates;
-use crate::policy::{Autonomy, Share};
+use crate::policy::{AutonomyReport, Share};
 use crate::record::text::count;
 use crate::record::time::format_minutes;
 
 pub fn run(context: &Context) -> Result<()> {
-    context.reply(&context.workspace()?.report()?, |screen, report| {
+    context.reply(&crate::workspace::tasks::report(&context.read()?)?, |screen, report| {
         estimates(screen, &report.estimates);
         autonomy(screen, &report.autonomy);
         traffic(screen, &report.traffic);
@@ -43,7 +43,7 @@ fn estimates(screen: &mut Screen, estimates: &Estimates) {
 }
 
 /// Says nothing where no task has anything to do with agents, tiers or leverage.
-fn autonomy(screen: &mut Screen, report: &Autonomy) {
+fn autonomy(screen: &mut Screen, report: &AutonomyReport) {
     let proposals = &report.proposals;
     let verdicts = proposals.approved + proposals.revised + proposals.rejected + proposals.waiting;
     if report.by_tier.len() < 2

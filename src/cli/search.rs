@@ -2,54 +2,22 @@
 
 use std::ffi::OsString;
 
-use clap::Args;
-
-use super::context::{Context, Paging};
+use super::context::{Context, Execute, Paged};
 use super::screen::{self, Screen, Span, bold, dim, highlight, id, line, warn};
-use super::tasks::Target;
+use crate::Result;
 use crate::record::text::{clip, some_of};
-use crate::record::{Kind, Status, When};
+use crate::search::Hit;
 use crate::search::links::Link;
-use crate::search::{Filter, Hit};
-use crate::{Error, Result};
+use crate::workspace::records::{ContextRequest, LinksRequest, Search};
 
-#[derive(Args)]
-#[command(after_help = "Any word may match, and the best passage ranks first. In the query:
+pub const SEARCH: &str = "Any word may match, and the best passage ranks first. In the query:
   \"exact phrase\"  must be there       -word  must not be       prefix*  starts a word
   kind:  tag:  status:  task:  path:  since:  until:  work as the options do
 
 Examples:
   galpi search why did we choose sqlite?
   galpi search 배포 절차 --kind note
-  galpi search '\"connection reset\" -draft src/net.rs'")]
-pub struct Search {
-    /// Words, or a whole question
-    #[arg(required_unless_present_any = ["kinds", "tags", "statuses", "task", "paths", "since", "until"])]
-    query: Vec<String>,
-    /// Only task, note, checkpoint or message; repeat for more
-    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = Kind::parse)]
-    kinds: Vec<Kind>,
-    /// Only records with this tag; repeat to require more
-    #[arg(long = "tag", value_name = "TAG")]
-    tags: Vec<String>,
-    /// Only tasks with this status; repeat for more
-    #[arg(long = "status", value_name = "STATUS", value_delimiter = ',', value_parser = Status::parse_filter)]
-    statuses: Vec<Status>,
-    /// Only this task and the records related to it
-    #[arg(long, value_name = "ID")]
-    task: Option<String>,
-    /// Only records in this folder or matching this glob; repeat for more
-    #[arg(long = "path", value_name = "PATTERN")]
-    paths: Vec<String>,
-    /// Only records created on or after DATE; without `created`, last edited
-    #[arg(long, value_name = "DATE", allow_hyphen_values = true)]
-    since: Option<String>,
-    /// Only records created on or before DATE
-    #[arg(long, value_name = "DATE", allow_hyphen_values = true)]
-    until: Option<String>,
-    #[command(flatten)]
-    paging: Paging<10>,
-}
+  galpi search '\"connection reset\" -draft src/net.rs'";
 
 /// Makes `-word` after `search` part of the query instead of an unknown option. A space does that,
 /// and the query's parser passes over it.
@@ -81,20 +49,10 @@ pub fn protect_excluded_words(mut arguments: Vec<OsString>) -> Vec<OsString> {
     arguments
 }
 
-impl Search {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let Self { query, kinds, tags, statuses, task, paths, since, until, paging } = self;
-        let workspace = context.workspace()?;
-        let date = |typed: Option<String>| {
-            typed
-                .map(|typed| {
-                    When::parse_from(&typed, &workspace.now())
-                        .map_err(|message| Error::invalid(message).hint("yesterday and -7d work too."))
-                })
-                .transpose()
-        };
-        let filter = Filter { kinds, tags, statuses, task, paths, since: date(since)?, until: date(until)? };
-        context.reply(&workspace.search(&query.join(" "), &filter, paging.page())?, |screen, results| {
+impl Execute for Paged<Search, 10> {
+    fn execute(self, context: &Context) -> Result<()> {
+        let Self { request, paging } = self;
+        context.reply(&request.run(&context.read()?, paging.page())?, |screen, results| {
             for correction in &results.corrections {
                 line!(
                     screen,
@@ -143,42 +101,26 @@ fn hit(screen: &mut Screen, hit: &Hit) {
     hit.freshness.warnings().iter().for_each(|warning| line!(screen, "  ", warn(warning)));
 }
 
-#[derive(Args)]
-#[command(after_help = "Example:\n  galpi links T-7k3f --depth 2")]
-pub struct Links {
-    #[command(flatten)]
-    record: Target,
-    /// Follow links this many steps
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
-    depth: u16,
-    #[command(flatten)]
-    paging: Paging<50>,
-}
+pub const LINKS: &str = "Example:\n  galpi links T-7k3f --depth 2";
 
-impl Links {
-    pub fn run(self, context: &Context) -> Result<()> {
-        context.reply(
-            &context.workspace()?.links(&self.record.id, self.depth.into(), self.paging.page())?,
-            |screen, links| {
-                line!(screen, id(&links.record.id), "  ", bold(&links.record.title));
-                if links.total == 0 {
-                    line!(
-                        screen,
-                        "Nothing is linked to it. Write [[its title]] in another record to link them."
-                    );
+impl Execute for Paged<LinksRequest, 50> {
+    fn execute(self, context: &Context) -> Result<()> {
+        context.reply(&self.request.run(&context.read()?, self.paging.page())?, |screen, links| {
+            line!(screen, id(&links.record.id), "  ", bold(&links.record.title));
+            if links.total == 0 {
+                line!(screen, "Nothing is linked to it. Write [[its title]] in another record to link them.");
+            }
+            for (is_outgoing, list, total) in [
+                (true, &links.outgoing, links.outgoing_total),
+                (false, &links.incoming, links.incoming_total),
+            ] {
+                if total > 0 {
+                    screen.heading(if is_outgoing { "Outgoing" } else { "Incoming" });
+                    screen.table("  ", list.iter().map(|link| link_row(link, is_outgoing)));
+                    self.paging.footer(screen, list.len(), total);
                 }
-                for (is_outgoing, list, total) in [
-                    (true, &links.outgoing, links.outgoing_total),
-                    (false, &links.incoming, links.incoming_total),
-                ] {
-                    if total > 0 {
-                        screen.heading(if is_outgoing { "Outgoing" } else { "Incoming" });
-                        screen.table("  ", list.iter().map(|link| link_row(link, is_outgoing)));
-                        self.paging.footer(screen, list.len(), total);
-                    }
-                }
-            },
-        )
+            }
+        })
     }
 }
 
@@ -201,18 +143,11 @@ fn link_row(link: &Link, is_outgoing: bool) -> Vec<Span> {
     ]
 }
 
-#[derive(Args)]
-#[command(after_help = "Example:\n  galpi context src/store.rs")]
-pub struct FileContext {
-    /// A file or folder of the project
-    path: String,
-    #[command(flatten)]
-    paging: Paging<10>,
-}
+pub const CONTEXT: &str = "Example:\n  galpi context src/store.rs";
 
-impl FileContext {
-    pub fn run(self, context: &Context) -> Result<()> {
-        context.reply(&context.workspace()?.context(&self.path, self.paging.page())?, |screen, found| {
+impl Execute for Paged<ContextRequest, 10> {
+    fn execute(self, context: &Context) -> Result<()> {
+        context.reply(&self.request.run(&context.read()?, self.paging.page())?, |screen, found| {
             if found.total == 0 {
                 line!(
                     screen,

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use clap::Args;
 
-use super::context::Context;
+use super::context::{Context, Execute};
 use super::screen::{bold, dim, line, warn};
 use crate::Result;
 use crate::console::Console;
@@ -23,8 +23,8 @@ pub struct Serve {
     open: bool,
 }
 
-impl Serve {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Serve {
+    fn execute(self, context: &Context) -> Result<()> {
         let console = Console::bind(context.options.clone(), self.port)?;
         context.reply(&serde_json::json!({"url": console.address()}), |screen, _| {
             line!(screen, "The console is at ", bold(console.address()), dim("  Ctrl-C stops it."))

@@ -1,35 +1,23 @@
-//! Commands about the workspace as a whole, and about galpi itself.
+//! Commands about the workspace as a whole.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::context::{Context, Paging};
+use super::context::{Context, Execute, Paging};
 use super::screen::{Screen, bad, bold, dim, good, line, warn};
-use crate::record::name::shell_word;
+use crate::hint::shell_word;
 use crate::record::text::count;
-use crate::resume::{DEFAULT_BUDGET, Medium};
-use crate::workspace::{InitRequest, Initialized, Options};
+use crate::workspace::Options;
+use crate::workspace::summary::{Medium, ResumeRequest};
+use crate::workspace::upkeep::{self, Initialized, Sync, Trusted};
 use crate::{Error, Result, Workspace};
 
-#[derive(Args)]
-pub struct Resume {
-    /// Print at most this many bytes
-    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_BUDGET)]
-    budget: usize,
-}
-
-impl Default for Resume {
-    fn default() -> Self {
-        Self { budget: DEFAULT_BUDGET }
-    }
-}
-
-impl Resume {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for ResumeRequest {
+    fn execute(self, context: &Context) -> Result<()> {
         let medium = if context.is_json { Medium::Json } else { Medium::Text };
-        context.reply(&context.workspace()?.resume(self.budget, medium)?, summary)
+        context.reply(&self.run(&context.read()?, medium)?, summary)
     }
 }
 
@@ -47,13 +35,13 @@ Examples:
   galpi init
   galpi init --store memory       When tasks/ or notes/ means something else here
   galpi init --example demo       A worked project to look around in")]
+#[group(skip)]
 pub struct Init {
     /// The folder, which is made if need be [default: the current one]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
-    /// Keep the record folders under this one
-    #[arg(long, value_name = "FOLDER")]
-    store: Option<String>,
+    #[command(flatten)]
+    request: upkeep::Init,
     /// Add a small worked project, and print its summary
     #[arg(long)]
     example: bool,
@@ -67,22 +55,21 @@ struct InitReply {
     resume: Option<crate::resume::Resume>,
 }
 
-impl Init {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Init {
+    fn execute(self, context: &Context) -> Result<()> {
         let folder = self
             .folder
             .as_ref()
             .map_or_else(|| context.options.folder.clone(), |folder| context.options.folder.join(folder));
         let options = Options { folder, ..context.options.clone() };
-        let initialized =
-            Workspace::init(&options, &InitRequest { store: self.store, example: self.example })?;
-        let resume = self
-            .example
-            .then(|| Workspace::open(options)?.resume(DEFAULT_BUDGET, Medium::Text))
-            .transpose()?;
+        let (mut initialized, mut resume) = (self.request.run(&options)?, None);
+        if self.example {
+            initialized.remarks.extend(crate::example::add(&options)?);
+            resume = Some(ResumeRequest::default().run(&Workspace::open(options)?.read(), Medium::Text)?);
+        }
         context.reply(&InitReply { initialized, resume }, |screen, InitReply { initialized, resume }| {
             line!(screen, "The workspace is ready in ", bold(initialized.root.display().to_string()));
-            for path in initialized.created.iter().filter(|path| path.ends_with("ignore")) {
+            for path in &initialized.ignore_files {
                 line!(screen, format!("{path} now keeps that formatter away from the checkpoints."));
             }
             screen.consequences(&[], &initialized.remarks);
@@ -109,13 +96,9 @@ pub struct Doctor {
     paging: Paging<100>,
 }
 
-impl Doctor {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let workspace = context.workspace()?;
-        let mut findings = workspace.doctor()?;
-        findings.problems.extend(crate::clients::problems(workspace, &context.options.environment));
-        findings.total = findings.problems.len();
-        let findings = findings.paged(self.paging.page());
+impl Execute for Doctor {
+    fn execute(self, context: &Context) -> Result<()> {
+        let findings = crate::doctor::examine(&context.read()?)?.paged(self.paging.page());
         context.note_defects(findings.total > 0);
         context.reply(&findings, |screen, findings| {
             screen.problems(&findings.problems);
@@ -133,16 +116,9 @@ impl Doctor {
     }
 }
 
-#[derive(Args)]
-pub struct Sync {
-    /// Throw the index away and build it from the files
-    #[arg(long)]
-    rebuild: bool,
-}
-
-impl Sync {
-    pub fn run(self, context: &Context) -> Result<()> {
-        context.reply(&context.workspace()?.sync(self.rebuild)?, |screen, synced| {
+impl Execute for Sync {
+    fn execute(self, context: &Context) -> Result<()> {
+        context.reply(&self.run(&context.read()?)?, |screen, synced| {
             let kinds = [
                 (synced.tasks, "task"),
                 (synced.notes, "note"),
@@ -169,22 +145,19 @@ impl Sync {
 #[command(
     after_help = "Until a person has seen them, galpi runs no check for an MCP caller, and follows no setting or symlink that leads outside the workspace. The answer is kept in your own state folder; a changed command needs it again."
 )]
+#[group(skip)]
 pub struct Trust {
-    /// Only show what would be trusted
-    #[arg(long, conflicts_with = "revoke")]
-    dry_run: bool,
-    /// Withdraw all trust from this workspace
-    #[arg(long)]
-    revoke: bool,
+    #[command(flatten)]
+    request: upkeep::Trust,
     /// Don't ask, even on a terminal
     #[arg(long, short)]
     yes: bool,
 }
 
-impl Trust {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Trust {
+    fn execute(self, context: &Context) -> Result<()> {
         let workspace = context.workspace()?;
-        let describe = |screen: &mut Screen, trusted: &crate::workspace::Trusted| {
+        let describe = |screen: &mut Screen, trusted: &Trusted| {
             if !trusted.checks.is_empty() {
                 screen.heading("Checks that an agent may run over MCP");
                 for (name, command) in &trusted.checks {
@@ -198,10 +171,10 @@ impl Trust {
                 trusted.paths.iter().for_each(|path| line!(screen, format!("  {}", path.display())));
             }
         };
-        let asks =
-            !self.yes && !self.dry_run && !self.revoke && !context.is_json && std::io::stdin().is_terminal();
+        let grants = !self.request.dry_run && !self.request.revoke;
+        let asks = grants && !self.yes && !context.is_json && std::io::stdin().is_terminal();
         if asks {
-            let asked = workspace.trust(None)?;
+            let asked = upkeep::Trust { dry_run: true, revoke: false }.run(workspace)?;
             context.aside(|screen| {
                 describe(screen, &asked);
                 line!(screen, "Trust these? [y/N]");
@@ -211,7 +184,7 @@ impl Trust {
                 return Err(Error::failed("CANCELLED", "nothing was trusted").hint("Answer y to trust them."));
             }
         }
-        context.reply(&workspace.trust((!self.dry_run).then_some(!self.revoke))?, |screen, trusted| {
+        context.reply(&self.request.run(workspace)?, |screen, trusted| {
             if !asks {
                 describe(screen, trusted);
             }
@@ -224,44 +197,5 @@ impl Trust {
                 }
             );
         })
-    }
-}
-
-#[derive(Args)]
-#[command(after_help = "Examples:
-  galpi completions bash > ~/.local/share/bash-completion/completions/galpi
-  galpi completions zsh > ~/.zfunc/_galpi
-  galpi completions fish > ~/.config/fish/completions/galpi.fish")]
-pub struct Completions {
-    /// The shell
-    shell: clap_complete::Shell,
-}
-
-impl Completions {
-    pub fn run(self) -> Result<()> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::definition(), "galpi", &mut script);
-        Context::print(&script)
-    }
-}
-
-#[derive(Args)]
-#[command(after_help = "Examples:\n  galpi man | man -l -\n  galpi man --to ~/.local/share/man/man1")]
-pub struct Man {
-    /// Write a page for every command into this folder
-    #[arg(long, value_name = "DIR")]
-    to: Option<PathBuf>,
-}
-
-impl Man {
-    pub fn run(self) -> Result<()> {
-        let mut page = Vec::new();
-        let written = match &self.to {
-            Some(folder) => std::fs::create_dir_all(folder)
-                .and_then(|()| clap_mangen::generate_to(super::definition(), folder)),
-            None => clap_mangen::Man::new(super::definition()).render(&mut page),
-        };
-        written.map_err(|cause| Error::io("write the manual", &cause))?;
-        Context::print(&page)
     }
 }

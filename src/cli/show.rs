@@ -1,40 +1,38 @@
 //! `galpi show`
 
-use std::ops::RangeInclusive;
-
 use clap::Args;
 
-use super::context::Context;
+use super::context::{Context, Execute};
 use super::screen::{self, Screen, Span, bold, dim, good, id, line, warn, zone};
 use crate::Result;
 use crate::plan::readiness::Tie;
 use crate::record::When;
-use crate::record::actor::bare_name;
+
 use crate::record::text::count;
 use crate::record::time::format_minutes;
-use crate::workspace::{Part, Shown, ShownTask};
+use crate::workspace::records::{self, Extent, Shown, ShownTask};
 
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  galpi show T-7k3f\n  galpi show 'Deploy guide#Rollback'\n  galpi show notes/long.md --lines 120:160"
 )]
+#[group(skip)]
 pub struct Show {
-    /// An id, a unique prefix of one, a path or a title; add #Heading for one section
-    id: String,
-    /// Only these lines of the file: 20:40, 20: or 20
-    #[arg(long, value_name = "RANGE", value_parser = Part::parse_lines)]
-    lines: Option<RangeInclusive<usize>>,
+    #[command(flatten)]
+    request: records::Show,
     /// List the latest N log entries; 0 lifts this limit and all others
-    #[arg(long, short = 'n', value_name = "N", default_value_t = Part::default().log_limit)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = Extent::default().log_limit)]
     limit: usize,
 }
 
-impl Show {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let max_bytes = if self.limit == 0 { usize::MAX } else { Part::default().max_bytes };
-        let shown = context
-            .workspace()?
-            .show(&self.id, &Part { lines: self.lines, max_bytes, log_limit: self.limit })?;
+impl Execute for Show {
+    fn execute(self, context: &Context) -> Result<()> {
+        let extent = if self.limit == 0 {
+            Extent::WHOLE
+        } else {
+            Extent { log_limit: self.limit, ..Extent::default() }
+        };
+        let shown = self.request.run(&context.read()?, extent)?;
         let is_agent = context.workspace()?.is_agent();
         context.reply(&shown, |screen, shown| {
             match &shown.task {
@@ -71,6 +69,10 @@ fn left_out(number: usize, noun: &str) -> Option<Span> {
     (number > 0).then(|| dim(format!("… {}: --limit 0 for all", count(number, noun))))
 }
 
+fn plain(value: &Option<impl ToString>) -> Option<Span> {
+    value.as_ref().map(|value| value.to_string().into())
+}
+
 fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
     if let Some(checkpoint) = &shown.checkpoint {
         super::history::describe(screen, checkpoint);
@@ -80,9 +82,13 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
     let mut rows: Vec<Vec<Span>> = Vec::new();
     let mut row = |label: &str, value: Option<Span>| rows.extend(value.map(|value| vec![dim(label), value]));
     let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", ").into());
-    let plain = |value: &Option<String>| value.as_ref().map(Span::from);
+
     if let Some(task) = &shown.task {
-        row("status", Some(if task.ready { "todo, ready".into() } else { screen::status(task.status) }));
+        row(
+            "status",
+            Some(if task.readiness.ready { "todo, ready".into() } else { screen::status(task.status) }),
+        );
+        row("elsewhere", task.readiness.held_elsewhere.as_ref().map(|claim| warn(format!("it {claim}"))));
         let closed_in = task
             .checkpoint
             .as_ref()
@@ -116,7 +122,7 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         let involves_agent = is_agent
             || task.proposal.is_some()
             || task.approval.is_some()
-            || shown.created_by.iter().chain(&task.assignee).any(|name| name.starts_with("agent:"));
+            || shown.created_by.iter().chain(&task.assignee).any(|name| name.is_agent());
         row(
             "tier",
             (involves_agent || task.tier.is_some())
@@ -124,7 +130,7 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         );
         row(
             "approval",
-            (involves_agent && task.approval_state != crate::policy::State::NotNeeded)
+            (involves_agent && task.approval_state != crate::policy::ApprovalState::NotNeeded)
                 .then(|| format!("it {}", task.approval_summary).into()),
         );
         task.proposal
@@ -233,10 +239,8 @@ fn task_body(screen: &mut Screen, task: &ShownTask) {
     }
     screen.table("  ", left_out(task.log_total - task.log.len(), "earlier entry").map(|notice| vec![notice]));
     for entry in &task.log {
-        let signature = [
-            entry.time.as_deref().map(brief),
-            entry.author.as_deref().map(|author| bare_name(author).to_owned()),
-        ];
+        let signature =
+            [entry.time.as_deref().map(brief), entry.author.as_ref().map(|author| author.bare().to_owned())];
         let kind = entry.kind.as_ref().map(|kind| format!(" ({kind})")).unwrap_or_default();
         line!(
             screen,

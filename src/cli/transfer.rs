@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
-use super::context::Context;
+use super::context::{Context, Execute};
 use super::screen::{Screen, dim, id, line};
 use crate::import::{ALREADY_IMPORTED, Finding, Format, Tracker};
 use crate::record::text::{clip, count, json};
-use crate::workspace::Imported;
+use crate::workspace::records;
+use crate::workspace::upkeep::{Imported, import};
 use crate::{Error, Result};
 
 const MAX_LISTED: usize = 10;
@@ -43,12 +44,12 @@ pub struct Import {
     dry_run: bool,
 }
 
-impl Import {
-    pub fn run(self, context: &Context) -> Result<()> {
+impl Execute for Import {
+    fn execute(self, context: &Context) -> Result<()> {
         let workspace = context.workspace()?;
         let tracker =
             Tracker::read(self.format, &context.options.folder, &self.path, |file| context.file(file))?;
-        context.reply(&workspace.import(&tracker, self.dry_run)?, render)
+        context.reply(&import(workspace, &tracker, self.dry_run)?, render)
     }
 }
 
@@ -89,7 +90,7 @@ fn list(screen: &mut Screen, heading: &str, findings: &[&Finding]) {
 pub fn export(context: &Context) -> Result<()> {
     let mut output = BufWriter::new(io::stdout().lock());
     let mut written = Ok(());
-    context.workspace()?.export(|record| {
+    records::export(&context.read()?, |record| {
         written = writeln!(output, "{}", json(&record));
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;

@@ -2,16 +2,16 @@
 
 use super::context::Context;
 use super::screen::{Screen, dim, line, warn};
+use crate::Result;
 use crate::record::text::{count, json};
-use crate::workspace::WatchReport;
-use crate::{Result, Workspace};
+use crate::workspace::upkeep::{WatchReport, watch};
 
 pub const ABOUT: &str = "Every command sees every saved edit without it; with it, they skip their scan of the files. It runs until it is stopped, and galpi never starts it unasked.\n\nExample:\n  galpi watch &";
 
 pub fn run(context: &Context) -> Result<()> {
     let is_json = context.is_json;
     let has_started = std::sync::atomic::AtomicBool::new(false);
-    Workspace::watch(&context.options, false, &|report| {
+    watch(&context.options, false, &|report| {
         let mut screen = Screen::new(anstream::AutoStream::choice(&std::io::stderr()));
         match report {
             // Standard output holds one object, however often the watcher starts over.

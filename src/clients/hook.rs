@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use super::{Client, Event};
 use crate::record::markdown::fenced;
 use crate::record::text::printable;
-use crate::resume::{DEFAULT_BUDGET, Medium};
+use crate::resume::DEFAULT_BUDGET;
 use crate::workspace::Options;
+use crate::workspace::summary::{Medium, ResumeRequest, end_turn};
 use crate::{Result, Workspace};
 
 const INPUT_PATIENCE: Duration = Duration::from_secs(2);
@@ -73,10 +74,10 @@ pub fn answer(options: &Options, client: Client, event: Event, input: Option<Inp
     let Some(workspace) = open(options, client, input)? else { return Ok(silence()) };
     let text = match event {
         Event::SessionStart => {
-            let summary = workspace.resume(DEFAULT_BUDGET, Medium::Text)?.to_text();
+            let summary = ResumeRequest::default().run(&workspace.read(), Medium::Text)?.to_text();
             Some(format!("{SUMMARY_PREFACE}\n\n{}", fenced("text", &summary)))
         }
-        Event::Stop => workspace.end_turn(DEFAULT_BUDGET)?,
+        Event::Stop => end_turn(&workspace.read(), DEFAULT_BUDGET)?,
     };
     Ok(text.map_or_else(silence, |text| output(client, event, &printable(&text))))
 }

@@ -3,19 +3,24 @@
 use std::path::Path;
 use std::time::Duration;
 
+use clap::Args;
 use serde::Serialize;
 
 use super::instructions::{self, AGENTS_FILE, IMPORT, SECTION, SKILL};
 use super::{Client, settings};
 use crate::record::Problem;
 use crate::store::Environment;
-use crate::workspace::{FileChange, ProjectFiles};
+use crate::workspace::upkeep::{FileChange, ProjectFiles};
 use crate::{Error, Result, Workspace};
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Args)]
 pub struct SetupRequest {
-    pub remove: bool,
+    /// Show the changes, and make none
+    #[arg(long)]
     pub dry_run: bool,
+    /// Take out what setup added
+    #[arg(long)]
+    pub remove: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -51,7 +56,7 @@ fn settings_parts(client: Client) -> [(Part, &'static str); 2] {
 
 /// Every file is worked out before any is written, so one that can't be read stops them all.
 pub fn set_up(workspace: &Workspace, client: Client, request: SetupRequest) -> Result<SetUp> {
-    let mut files = workspace.project_files();
+    let mut files = ProjectFiles::of(workspace);
     let planned = if request.remove {
         remove(workspace, &mut files, client)
     } else {
@@ -67,8 +72,9 @@ pub fn set_up(workspace: &Workspace, client: Client, request: SetupRequest) -> R
     }
     if !request.dry_run && !request.remove && !changes.is_empty() {
         remarks.push(client.consent().to_owned());
-        let has_checks = !workspace.layout().settings.checks.is_empty();
-        remarks.extend(has_checks.then(|| "Checks run over MCP once a person has run `galpi trust`.".into()));
+        if !workspace.layout().settings.checks.is_empty() {
+            remarks.push("Checks run over MCP once a person has run `galpi trust`.".to_owned());
+        }
     }
     Ok(SetUp { client, dry_run: request.dry_run, changes, remarks })
 }
@@ -89,12 +95,13 @@ fn add(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -> R
         let is_agents_file = files.are_one(path, AGENTS_FILE);
         files.edit(path, |text| match part {
             Part::Server => {
-                remarks.extend(settings::has_other_server(client, text)?.then(|| {
-                    format!(
-                        "{path} has a galpi server of its own, which was kept. Give it `--client {}`, so that the agent has one name everywhere.",
+                if settings::has_other_server(client, text)? {
+                    remarks.push(format!(
+                        "{path} has a galpi server of its own, which was kept. Give it `--client {}`, so that \
+                         the agent has one name everywhere.",
                         client.name()
-                    )
-                }));
+                    ));
+                }
                 settings::with_server(client, tool_timeout(workspace), text)
             }
             Part::Hooks => settings::with_hooks(client, text),
@@ -138,7 +145,7 @@ fn remove(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -
 fn installed(workspace: &Workspace) -> impl Iterator<Item = Client> {
     Client::ALL.into_iter().filter(|client| {
         settings_parts(*client).into_iter().any(|(part, path)| {
-            workspace.project_files().read(path).is_ok_and(|text| {
+            ProjectFiles::of(workspace).read(path).is_ok_and(|text| {
                 without(part, *client, &text).map_or_else(|_| text.contains("galpi"), |rest| rest != text)
             })
         })
@@ -146,10 +153,10 @@ fn installed(workspace: &Workspace) -> impl Iterator<Item = Client> {
 }
 
 /// What is wrong with the clients that are set up. A client that isn't is no problem.
-pub fn problems(workspace: &Workspace, environment: &Environment) -> Vec<Problem> {
+pub fn problems(workspace: &Workspace) -> Vec<Problem> {
     let mut problems = Vec::new();
     for client in installed(workspace) {
-        let (name, mut files) = (client.name(), workspace.project_files());
+        let (name, mut files) = (client.name(), ProjectFiles::of(workspace));
         match add(workspace, &mut files, client) {
             Err(error) => problems.push(as_problem(&error, client)),
             Ok(_) => problems.extend(files.changes().iter().map(|change| {
@@ -158,7 +165,7 @@ pub fn problems(workspace: &Workspace, environment: &Environment) -> Vec<Problem
                 Problem::new("CLIENT_OUT_OF_DATE", 1, message, hint).at(&change.path)
             })),
         }
-        if !is_on_path(environment) {
+        if !is_on_path(&workspace.options().environment) {
             let message = format!("{name} is set up to run `galpi`, which isn't on PATH");
             let hint = "Add the folder that holds galpi to PATH.";
             problems.push(Problem::new("NOT_ON_PATH", 1, message, hint).at(client.server_file()));
@@ -170,8 +177,8 @@ pub fn problems(workspace: &Workspace, environment: &Environment) -> Vec<Problem
 fn as_problem(error: &Error, client: Client) -> Problem {
     let path = error.details.get("path").and_then(|path| path.as_str()).unwrap_or(client.server_file());
     let line = error.details.get("line").and_then(|line| line.as_u64()).unwrap_or(1);
-    let message = error.message.trim_start_matches(&format!("{path}:{line}: "));
-    Problem::new(error.code, line as usize, message, &error.hint).at(path)
+    let reason = error.details.get("reason").and_then(|reason| reason.as_str()).unwrap_or(&error.message);
+    Problem::new(error.code, line as usize, reason, error.hint.to_string()).at(path)
 }
 
 fn is_on_path(environment: &Environment) -> bool {

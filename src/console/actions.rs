@@ -1,47 +1,44 @@
 //! The two things that the console writes. Each gives the page to go to next.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::record::approval::Verdict;
 use crate::record::text::with_lf;
-use crate::workspace::{Decision, NewMessage};
-use crate::{Result, Workspace};
+use crate::workspace::messages::NewMessage;
+use crate::workspace::tasks::{Approve, Decline};
+use crate::{Error, Result, Workspace};
 
+/// What a decision's form holds besides the operation's own arguments.
 #[derive(Deserialize)]
-pub struct DecisionForm {
-    id: String,
+struct Pressed {
     verdict: Verdict,
-    option: Option<usize>,
-    #[serde(default)]
-    text: String,
-    /// The binding of the proposal that was on the screen.
-    expect: String,
+    /// A verdict from a page is always bound to the proposal that was on it.
+    #[serde(rename = "expect")]
+    _binding: String,
 }
 
-pub fn decide(workspace: &Workspace, form: DecisionForm) -> Result<&'static str> {
-    let text = Some(form.text).filter(|text| !text.trim().is_empty());
-    workspace
-        .decide(
-            &form.id,
-            &Decision { verdict: form.verdict, option: form.option, text, expect: Some(form.expect) },
-        )
-        .map(|_| "/approvals")
+fn read<T: DeserializeOwned>(form: &[u8]) -> Result<T> {
+    serde_urlencoded::from_bytes(form)
+        .map_err(|error| Error::usage("USAGE", error.to_string()).hint("Load the page again."))
 }
 
-#[derive(Deserialize)]
-pub struct MessageForm {
-    to: String,
-    text: String,
-    reply_to: Option<String>,
+pub fn decide(workspace: &Workspace, form: &[u8]) -> Result<&'static str> {
+    match read::<Pressed>(form)?.verdict {
+        Verdict::Approved => {
+            let approve = read::<Approve>(form)?;
+            // A browser sends the box even if nothing was typed in it.
+            Approve { text: approve.text.filter(|text| !text.trim().is_empty()), ..approve }.run(workspace)
+        }
+        Verdict::Revised => read::<Decline>(form)?.revise(workspace),
+        Verdict::Rejected => read::<Decline>(form)?.reject(workspace),
+    }?;
+    Ok("/approvals")
 }
 
-pub fn send(workspace: &Workspace, form: MessageForm) -> Result<&'static str> {
+pub fn send(workspace: &Workspace, form: &[u8]) -> Result<&'static str> {
+    let message = read::<NewMessage>(form)?;
     // A browser sends every line end as CRLF.
-    let message = NewMessage {
-        to: form.to,
-        text: with_lf(&form.text).into_owned(),
-        reply_to: form.reply_to,
-        ..NewMessage::default()
-    };
-    workspace.send(&message).map(|_| "/messages")
+    NewMessage { text: with_lf(&message.text).into_owned(), ..message }.run(workspace)?;
+    Ok("/messages")
 }

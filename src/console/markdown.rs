@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use pulldown_cmark::{CowStr, Event, LinkType, Parser, Tag, TagEnd};
 
-use crate::Workspace;
 use crate::record::markdown::{Link, OPTIONS, anchor, headings};
 use crate::record::name::{join_path, split_path};
+use crate::workspace::Reader;
+use crate::workspace::records::{find_attachment, follow};
 
 const UNSAFE_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'/');
 const IMAGE_TYPES: [(&str, &str); 7] = [
@@ -35,7 +36,7 @@ fn is_remote(address: &str) -> bool {
 }
 
 /// `source` is the path of the record that holds `body`.
-pub fn to_html(workspace: &Workspace, source: &str, body: &str) -> String {
+pub fn to_html(reader: &Reader<'_>, source: &str, body: &str) -> String {
     let mut all_headings = headings(body).peekable();
     // For each open image, the tag that was written in its place.
     let mut replaced: Vec<TagEnd> = Vec::new();
@@ -57,15 +58,15 @@ pub fn to_html(workspace: &Workspace, source: &str, body: &str) -> String {
             })
         }
         Event::Start(Tag::Link { link_type, dest_url, .. }) if link_type != LinkType::Email => {
-            Event::Start(link(address_of(workspace, source, link_type, &dest_url)))
+            Event::Start(link(address_of(reader, source, link_type, &dest_url)))
         }
         Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
             let is_wikilink = matches!(link_type, LinkType::WikiLink { .. });
             // A remote picture would tell its host who is reading, so it becomes a link.
             let tag = if is_remote(&dest_url) || image_type(&dest_url).is_none() {
-                link(address_of(workspace, source, link_type, &dest_url))
+                link(address_of(reader, source, link_type, &dest_url))
             } else {
-                let found = is_wikilink.then(|| workspace.find_attachment(source, &dest_url)).flatten();
+                let found = is_wikilink.then(|| find_attachment(reader, source, &dest_url)).flatten();
                 Tag::Image {
                     link_type: LinkType::Inline,
                     dest_url: found.map_or(dest_url, |path| format!("/{}", url_encoded(&path)).into()),
@@ -85,7 +86,7 @@ pub fn to_html(workspace: &Workspace, source: &str, body: &str) -> String {
     sanitised(&html, split_path(source).0.to_owned())
 }
 
-fn address_of(workspace: &Workspace, source: &str, link_type: LinkType, destination: &str) -> String {
+fn address_of(reader: &Reader<'_>, source: &str, link_type: LinkType, destination: &str) -> String {
     let Some(link) = Link::new(link_type, destination, 0..0) else {
         return destination.strip_prefix('#').map_or_else(
             || destination.to_owned(),
@@ -93,7 +94,7 @@ fn address_of(workspace: &Workspace, source: &str, link_type: LinkType, destinat
         );
     };
     let fragment = link.heading.as_ref().map(|heading| format!("#h-{}", anchor(heading))).unwrap_or_default();
-    match workspace.follow(source, &link) {
+    match follow(reader, source, &link) {
         Ok(Some(path)) => format!("/show?id={}{fragment}", url_encoded(&path)),
         // Not written yet, or tied between several: a search is the way on.
         _ => format!("/notes?q={}", url_encoded(&link.target)),

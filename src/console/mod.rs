@@ -3,6 +3,7 @@
 mod actions;
 mod drawing;
 mod guard;
+mod hints;
 mod markdown;
 mod pages;
 mod render;
@@ -11,12 +12,14 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Path, Query, State};
+use axum::extract::{DefaultBodyLimit, Path, Query, RawForm, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 
-use crate::workspace::{HostedWatcher, Options};
+use crate::workspace::Options;
+use crate::workspace::records::attachment;
+use crate::workspace::upkeep::HostedWatcher;
 use crate::{Error, Result, Workspace};
 use guard::Guard;
 use pages::{Arguments, Page};
@@ -44,6 +47,7 @@ impl Console {
         let options = Options {
             folder: Workspace::open(options.clone())?.layout().root.clone(),
             progress: Arc::new(crate::Quiet),
+            wording: hints::wording,
             ..options
         };
         let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
@@ -91,18 +95,18 @@ impl Console {
             .route("/image/{*path}", get(image))
             .route(
                 "/revision",
-                get(|State(shared): Served| respond(shared, |_, workspace| workspace.revision())),
+                get(|State(shared): Served| respond(shared, |_, workspace| workspace.read().revision())),
             )
             .route(
                 "/decide",
-                post(|State(shared): Served, axum::Form(form)| {
-                    respond(shared, |_, workspace| actions::decide(workspace, form).map(Redirect::to))
+                post(|State(shared): Served, RawForm(form): RawForm| {
+                    respond(shared, move |_, workspace| actions::decide(workspace, &form).map(Redirect::to))
                 }),
             )
             .route(
                 "/send",
-                post(|State(shared): Served, axum::Form(form)| {
-                    respond(shared, |_, workspace| actions::send(workspace, form).map(Redirect::to))
+                post(|State(shared): Served, RawForm(form): RawForm| {
+                    respond(shared, move |_, workspace| actions::send(workspace, &form).map(Redirect::to))
                 }),
             )
             .fallback(|State(shared): Served| {
@@ -150,7 +154,7 @@ async fn image(State(shared): Served, Path(path): Path<String>) -> Response {
             (header::CONTENT_TYPE, kind),
             (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'; style-src 'unsafe-inline'"),
         ];
-        Ok((headers, workspace.attachment(&path)?))
+        Ok((headers, attachment(&workspace.read(), &path)?))
     })
     .await
 }

@@ -7,10 +7,15 @@ use super::drawing;
 use super::markdown::to_html;
 use crate::record::markdown::without_title;
 use crate::record::{Kind, Status};
-use crate::resume::Medium;
-use crate::search::{Filter, Hit};
-use crate::workspace::{self, NoteQuery, Part, TaskQuery};
-use crate::{Error, Result, Workspace};
+use crate::search::Hit;
+use crate::workspace::checkpoints::{HistoryRequest, checkpoint_attachments, history_defects};
+use crate::workspace::messages::conversations;
+use crate::workspace::notes::NoteQuery;
+use crate::workspace::records::{Extent, LinksRequest, Search, Show};
+use crate::workspace::summary::{Medium, ResumeRequest};
+use crate::workspace::tasks::{GraphRequest, Pending, PlanRequest, TaskQuery, report};
+use crate::workspace::{self, Reader};
+use crate::{Error, Result};
 
 const PAGE: usize = 40;
 const CARDS_IN_A_COLUMN: usize = 12;
@@ -21,13 +26,13 @@ pub struct Page {
     pub template: &'static str,
     /// Whether it takes every task to work out, and so is kept while nothing changes.
     pub is_costly: bool,
-    pub gather: fn(&Workspace, &Arguments) -> Result<Value>,
+    pub gather: fn(&Reader<'_>, &Arguments) -> Result<Value>,
 }
 
 const fn page(
     template: &'static str,
     is_costly: bool,
-    gather: fn(&Workspace, &Arguments) -> Result<Value>,
+    gather: fn(&Reader<'_>, &Arguments) -> Result<Value>,
 ) -> Page {
     Page { template, is_costly, gather }
 }
@@ -40,7 +45,7 @@ pub const ALL: [(&str, Page); 9] = [
     ("/history", page("history", false, history)),
     ("/approvals", page("approvals", false, approvals)),
     ("/messages", page("messages", false, messages)),
-    ("/report", page("report", true, |workspace, _| Ok(json!({"report": workspace.report()?})))),
+    ("/report", page("report", true, |reader, _| Ok(json!({"report": report(reader)?})))),
     ("/show", page("show", false, show)),
 ];
 
@@ -67,11 +72,11 @@ fn given(value: &str) -> Option<String> {
     Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn now(workspace: &Workspace, _: &Arguments) -> Result<Value> {
-    Ok(json!({"resume": workspace.resume(RESUME_BUDGET, Medium::Text)?}))
+fn now(reader: &Reader<'_>, _: &Arguments) -> Result<Value> {
+    Ok(json!({"resume": ResumeRequest { budget: RESUME_BUDGET }.run(reader, Medium::Text)?}))
 }
 
-fn tasks(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
+fn tasks(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
     let only = given(&arguments.status)
         .map(|typed| Status::parse_filter(&typed).map_err(Error::invalid))
         .transpose()?;
@@ -81,25 +86,27 @@ fn tasks(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
     );
     let column = |status: Status| {
         let query = TaskQuery {
-            statuses: vec![status],
-            tags: given(&arguments.tag).into_iter().collect(),
+            status: vec![status],
+            tag: given(&arguments.tag).into_iter().collect(),
             assignee: given(&arguments.assignee),
             ..TaskQuery::default()
         };
-        Ok(
-            json!({"status": status, "list": workspace.list_tasks(&query, arguments.page(if only.is_some() { PAGE } else { CARDS_IN_A_COLUMN }))?}),
-        )
+        let page = arguments.page(if only.is_some() { PAGE } else { CARDS_IN_A_COLUMN });
+        Ok(json!({"status": status, "list": query.run(reader, page)?}))
     };
     Ok(json!({"columns": statuses.into_iter().map(column).collect::<Result<Vec<_>>>()?, "size": PAGE}))
 }
 
-fn plan(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
-    let planned = workspace.planning(false)?.plan(1);
+fn plan(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
+    let planned = PlanRequest::default().planning(reader)?.plan(1);
     let first = || planned.as_ref().ok()?.ordered_tasks.first().map(|task| task.id.clone());
     let centre = given(&arguments.id).or_else(first);
     let graph = centre
         .as_ref()
-        .map(|id| workspace.diagram(Some((id, 2)), false, workspace::Page::first(24)))
+        .map(|id| {
+            GraphRequest { id: Some(id.clone()), depth: 2, all: false }
+                .run(reader, workspace::Page::first(24))
+        })
         .transpose()?
         .as_ref()
         .map(drawing::graph);
@@ -119,16 +126,14 @@ fn plan(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
     })
 }
 
-fn notes(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
-    let tags: Vec<String> = given(&arguments.tag).into_iter().collect();
+fn notes(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
+    let tag: Vec<String> = given(&arguments.tag).into_iter().collect();
     if arguments.q.trim().is_empty() {
-        return Ok(
-            json!({"list": workspace.list_notes(&NoteQuery { tags, ..NoteQuery::default() }, arguments.page(PAGE))?, "size": PAGE}),
-        );
+        let list = NoteQuery { tag, ..NoteQuery::default() }.run(reader, arguments.page(PAGE))?;
+        return Ok(json!({"list": list, "size": PAGE}));
     }
-    let search = |query: &str| {
-        workspace.search(query, &Filter { tags: tags.clone(), ..Filter::default() }, arguments.page(PAGE / 2))
-    };
+    let search =
+        |query: &str| Search { tag: tag.clone(), ..Search::new(query) }.run(reader, arguments.page(PAGE / 2));
     let mut results = search(&arguments.q)?;
     // A last word that nothing has may just be half typed.
     if (results.total == 0 || !results.corrections.is_empty())
@@ -151,20 +156,19 @@ fn pieces(hit: &Hit) -> Vec<&str> {
     cuts.windows(2).map(|pair| &hit.snippet[pair[0]..pair[1]]).collect()
 }
 
-fn history(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
-    Ok(
-        json!({"history": workspace.history(None, arguments.page(PAGE / 2))?, "defects": workspace.history_defects()?, "size": PAGE / 2}),
-    )
+fn history(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
+    let history = HistoryRequest::default().run(reader, arguments.page(PAGE / 2))?;
+    Ok(json!({"history": history, "defects": history_defects(reader)?, "size": PAGE / 2}))
 }
 
-fn approvals(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
-    let approvals = workspace.approvals(arguments.page(PAGE / 4))?;
-    let card = |pending: &workspace::Pending| {
+fn approvals(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
+    let approvals = workspace::tasks::approvals(reader, arguments.page(PAGE / 4))?;
+    let card = |pending: &Pending| {
         // Read after the binding, so that a change in between makes the decision refused.
-        let task = workspace.show(&pending.record.path, &Part::default())?.task;
+        let task = Show::new(&pending.record.path).run(reader, Extent::default())?.task;
         let (description, criteria) = task.map(|task| (task.description, task.criteria)).unwrap_or_default();
         Ok(
-            json!({"pending": pending, "html": to_html(workspace, &pending.record.path, &description), "criteria": criteria}),
+            json!({"pending": pending, "html": to_html(reader, &pending.record.path, &description), "criteria": criteria}),
         )
     };
     Ok(
@@ -172,40 +176,21 @@ fn approvals(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
     )
 }
 
-fn messages(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
-    let letters = workspace.messages(arguments.page(PAGE))?;
-    let parent = |id: &str| letters.messages.iter().find(|letter| letter.id == id)?.reply_to.as_deref();
-    let mut threads: Vec<(&str, Vec<&crate::inbox::Letter>)> = Vec::new();
-    for letter in &letters.messages {
-        let root = std::iter::successors(Some(letter.id.as_str()), |id| parent(id))
-            .take(PAGE)
-            .last()
-            .unwrap_or_default();
-        match threads.iter_mut().find(|(other, _)| *other == root) {
-            Some((_, thread)) => {
-                thread.insert(if letter.id == root { 0 } else { usize::from(thread[0].id == root) }, letter)
-            }
-            None => threads.push((root, vec![letter])),
-        }
-    }
-    let senders = letters.messages.iter().filter_map(|letter| letter.from.strip_prefix("agent:"));
-    let agents: std::collections::BTreeSet<&str> =
-        workspace.layout().settings.agents.keys().map(String::as_str).chain(senders).collect();
-    Ok(json!({"threads": threads, "total": letters.total, "agents": agents, "size": PAGE}))
+fn messages(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
+    Ok(json!({"mail": conversations(reader, arguments.page(PAGE))?, "size": PAGE}))
 }
 
-fn show(workspace: &Workspace, arguments: &Arguments) -> Result<Value> {
-    let shown = workspace.show(
-        &arguments.id,
-        &Part { lines: (arguments.line > 0).then_some(arguments.line..=usize::MAX), ..Part::default() },
-    )?;
+fn show(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
+    let lines = (arguments.line > 0).then_some(arguments.line..=usize::MAX);
+    let shown = Show { id: arguments.id.clone(), lines }.run(reader, Extent::default())?;
     let path = &shown.record.path;
     let text = shown.task.as_ref().filter(|_| !shown.is_part).map_or(&shown.body, |task| &task.description);
-    let is_here = shown.kind != Kind::Message || workspace.layout().absolute(path).exists();
+    let is_here = shown.kind != Kind::Message || reader.layout.absolute(path).exists();
+    let links = || LinksRequest { id: path.clone(), depth: 1 }.run(reader, workspace::Page::first(PAGE));
     Ok(json!({
-        "html": (shown.kind != Kind::Checkpoint).then(|| to_html(workspace, path, without_title(text, &shown.record.title))),
-        "attachments": (shown.kind == Kind::Checkpoint).then(|| workspace.checkpoint_attachments(path)).transpose()?,
-        "links": is_here.then(|| workspace.links(path, 1, workspace::Page::first(PAGE))).transpose()?,
+        "html": (shown.kind != Kind::Checkpoint).then(|| to_html(reader, path, without_title(text, &shown.record.title))),
+        "attachments": (shown.kind == Kind::Checkpoint).then(|| checkpoint_attachments(reader, path)).transpose()?,
+        "links": is_here.then(links).transpose()?,
         "approval": shown.task.as_ref().map(|task| &task.approval_summary),
         "nextLine": shown.line + shown.body.lines().count(),
         "record": shown,

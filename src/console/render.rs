@@ -11,9 +11,11 @@ use serde_json::{Value, json};
 
 use super::markdown::url_encoded;
 use super::pages::{Arguments, Page};
-use crate::record::actor::bare_name;
+
 use crate::record::time::{format_minutes, relative};
-use crate::record::{When, markdown, text};
+use crate::record::{ActorName, When, markdown, text};
+use crate::workspace::messages::InboxRequest;
+use crate::workspace::tasks::approvals;
 use crate::workspace::{self, Options};
 use crate::{Class, Error, Result, Workspace};
 
@@ -61,7 +63,7 @@ impl Renderer {
         });
         templates.add_filter("url", |text: &str| url_encoded(text));
         templates.add_filter("anchor", |text: &str| markdown::anchor(text));
-        templates.add_filter("name", |written: &str| bare_name(written).to_owned());
+        templates.add_filter("name", |written: &str| ActorName::new(written).bare().to_owned());
         templates.add_filter("minutes", |minutes: u64| format_minutes(minutes));
         templates.add_filter("of", |number: usize, noun: &str| text::count(number, noun));
         templates.add_filter("relation", |written: &str, is_outgoing: bool| {
@@ -90,11 +92,12 @@ impl Renderer {
         arguments: &Arguments,
     ) -> Result<Html<String>> {
         // Taken first: if a record changes while the page is made, the browser fetches it again.
-        let revision = workspace.revision()?;
+        let reader = workspace.read();
+        let revision = reader.revision()?;
         let key = format!("{uri} {revision} {}", workspace.now().timestamp().as_second() / 60);
         let kept = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         let known = kept().iter().find(|(other, _)| *other == key).map(|(_, facts)| facts.clone());
-        let mut facts = known.clone().map_or_else(|| (page.gather)(workspace, arguments), Ok)?;
+        let mut facts = known.clone().map_or_else(|| (page.gather)(&reader, arguments), Ok)?;
         if page.is_costly && known.is_none() {
             let mut kept = kept();
             kept.truncate(KEPT_PAGES - 1);
@@ -107,8 +110,8 @@ impl Renderer {
             "revision": revision,
             "caller": workspace.caller().to_string(),
             "isAgent": workspace.is_agent(),
-            "approvals": workspace.approvals(workspace::Page::first(1))?.total,
-            "messages": workspace.inbox(None, workspace::Page::first(1))?.total,
+            "approvals": approvals(&reader, workspace::Page::first(1))?.total,
+            "messages": InboxRequest::default().run(&reader, workspace::Page::first(1))?.total,
         });
         self.html(page.template, &facts)
     }
@@ -123,7 +126,7 @@ impl Renderer {
         };
         (
             status,
-            self.html("error", &json!({"error": error, "site": {"page": "error"}}))
+            self.html("error", &json!({"error": error, "hint": super::hints::pieces(&error.hint), "site": {"page": "error"}}))
                 .map_err(|error| error.message),
         )
             .into_response()

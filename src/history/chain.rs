@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, BinaryHeap};
 use std::rc::Rc;
 
 use crate::Result;
+use crate::hint::call;
 use crate::index::{Entry, Index, Mark};
-use crate::record::checkpoint::{Loss, hash_in_name, id_of_hash};
+use crate::record::checkpoint::Loss;
 use crate::record::name::split_path;
-use crate::record::{Kind, Problem, Record};
+use crate::record::{CheckpointFile, CheckpointId, Kind, Problem, Record, Task};
 
 const RESTORE: &str = "Restore it from git or a backup.";
 
@@ -17,34 +18,31 @@ pub struct Defect {
     pub loss: Option<Loss>,
 }
 
-pub fn mend_advice(id: &str) -> String {
-    format!(
-        "If it is lost for good, record that: galpi mend {} -m REASON",
-        crate::record::name::shell_word(id)
-    )
+pub fn mend_advice(id: &CheckpointId) -> String {
+    format!("If it is lost for good, record that: {}", call!("mend {} -m REASON", id))
 }
 
 pub struct Chain {
     /// Newest first, and never before a checkpoint that follows it.
-    pub checkpoints: Vec<Rc<Entry>>,
+    pub checkpoints: Vec<Rc<Entry<CheckpointFile>>>,
 }
 
 impl Chain {
-    pub fn new(checkpoints: Vec<Entry>) -> Self {
+    pub fn new(checkpoints: Vec<Entry<CheckpointFile>>) -> Self {
         // By id, so that a changed checkpoint keeps its place.
         let places: foldhash::HashMap<&str, usize> =
             checkpoints.iter().map(|entry| entry.id()).zip(0..).collect();
         let parents = |at: usize| {
             checkpoints[at]
-                .checkpoint()
+                .detail
                 .content
                 .parents
                 .iter()
-                .filter_map(|hash| places.get(id_of_hash(hash).as_str()).copied())
+                .filter_map(|hash| places.get(CheckpointId::of_hash(hash).as_str()).copied())
         };
         let mut followers = vec![0_usize; checkpoints.len()];
         (0..checkpoints.len()).flat_map(parents).for_each(|parent| followers[parent] += 1);
-        let by_time = |at: usize| (checkpoints[at].checkpoint().content.time, &checkpoints[at].path, at);
+        let by_time = |at: usize| (checkpoints[at].detail.content.time, &checkpoints[at].path, at);
         let mut free: BinaryHeap<_> =
             (0..checkpoints.len()).filter(|at| followers[*at] == 0).map(by_time).collect();
         // Only a forged cycle leaves a rank unset.
@@ -54,31 +52,30 @@ impl Chain {
             ranks[at] = rank;
             for parent in parents(at) {
                 followers[parent] -= 1;
-                free.extend((followers[parent] == 0).then(|| by_time(parent)));
+                if followers[parent] == 0 {
+                    free.push(by_time(parent));
+                }
             }
         }
-        let mut ranked: Vec<(usize, Entry)> = ranks.into_iter().zip(checkpoints).collect();
+        let mut ranked: Vec<(usize, Entry<CheckpointFile>)> = ranks.into_iter().zip(checkpoints).collect();
         ranked.sort_by_key(|(rank, _)| *rank);
         Self { checkpoints: ranked.into_iter().map(|(_, entry)| Rc::new(entry)).collect() }
     }
 
-    pub fn intact(&self) -> impl Iterator<Item = &Rc<Entry>> {
-        self.checkpoints.iter().filter(|entry| entry.checkpoint().intact)
+    pub fn intact(&self) -> impl Iterator<Item = &Rc<Entry<CheckpointFile>>> {
+        self.checkpoints.iter().filter(|entry| entry.detail.intact)
     }
 
-    pub fn last(&self) -> Option<&Entry> {
+    pub fn last(&self) -> Option<&Entry<CheckpointFile>> {
         self.intact().next().map(Rc::as_ref)
     }
 
     /// The hashes of the intact checkpoints that no intact one follows.
     pub fn heads(&self) -> Vec<String> {
         let followed: foldhash::HashSet<&String> =
-            self.intact().flat_map(|entry| &entry.checkpoint().content.parents).collect();
-        let heads: BTreeSet<&String> = self
-            .intact()
-            .map(|entry| &entry.checkpoint().hash)
-            .filter(|hash| !followed.contains(hash))
-            .collect();
+            self.intact().flat_map(|entry| &entry.detail.content.parents).collect();
+        let heads: BTreeSet<&String> =
+            self.intact().map(|entry| &entry.detail.hash).filter(|hash| !followed.contains(hash)).collect();
         heads.into_iter().cloned().collect()
     }
 
@@ -87,42 +84,37 @@ impl Chain {
         let unfollowed = index.unfollowed_checkpoints()?;
         // A damaged checkpoint's word on its parents doesn't count.
         let is_sound = index.marked(Kind::Checkpoint, Mark::Damaged)?.is_empty();
-        Ok(Self::new(if is_sound { unfollowed } else { index.all(Kind::Checkpoint)? }).heads())
+        Ok(Self::new(if is_sound { unfollowed } else { index.checkpoints()? }).heads())
     }
 
     /// Every checkpoint that is changed, renamed or missing, unless a later one accepts that.
     /// `tasks` are those whose `checkpoint`
     /// key is checked, which is what shows that the newest one has gone.
-    pub fn defects<'a>(&self, tasks: impl IntoIterator<Item = &'a Record>) -> Vec<Defect> {
+    pub fn defects<'a>(&self, tasks: impl IntoIterator<Item = &'a Record<Task>>) -> Vec<Defect> {
         let hashes: foldhash::HashSet<&str> =
-            self.checkpoints.iter().map(|entry| entry.checkpoint().hash.as_str()).collect();
-        let ids: foldhash::HashSet<String> = self
+            self.checkpoints.iter().map(|entry| entry.detail.hash.as_str()).collect();
+        let ids: foldhash::HashSet<CheckpointId> = self
             .checkpoints
             .iter()
-            .flat_map(|entry| [entry.id().to_owned(), id_of_hash(&entry.checkpoint().hash)])
+            .flat_map(|entry| [entry.checkpoint_id(), CheckpointId::of_hash(&entry.detail.hash)])
             .collect();
-        let damaged: foldhash::HashSet<&str> = self
-            .checkpoints
-            .iter()
-            .filter(|entry| !entry.checkpoint().intact)
-            .map(|entry| entry.id())
-            .collect();
-        let closers: Vec<(&Record, &String)> =
-            tasks.into_iter().filter_map(|task| Some((task, task.as_task()?.checkpoint.as_ref()?))).collect();
+        let damaged: foldhash::HashSet<&str> =
+            self.checkpoints.iter().filter(|entry| !entry.detail.intact).map(|entry| entry.id()).collect();
+        let closers: Vec<(&Record<Task>, &CheckpointId)> =
+            tasks.into_iter().filter_map(|task| Some((task, task.detail.checkpoint.as_ref()?))).collect();
         let parents = || {
-            self.intact()
-                .flat_map(|entry| entry.checkpoint().content.parents.iter().map(move |hash| (entry, hash)))
+            self.intact().flat_map(|entry| entry.detail.content.parents.iter().map(move |hash| (entry, hash)))
         };
         let is_known = |hash: &str| {
             parents().any(|(_, parent)| parent == hash)
-                || closers.iter().any(|(_, id)| **id == id_of_hash(hash))
+                || closers.iter().any(|(_, id)| **id == CheckpointId::of_hash(hash))
         };
 
         let mut defects: Vec<Defect> =
             self.checkpoints.iter().filter_map(|entry| file_problem(entry, is_known)).collect();
         let mut reported = foldhash::HashSet::default();
         for (follower, hash) in parents().filter(|(_, hash)| !hashes.contains(hash.as_str())) {
-            let id = id_of_hash(hash);
+            let id = CheckpointId::of_hash(hash);
             if !damaged.contains(id.as_str()) && reported.insert(id.clone()) {
                 defects.push(Defect::missing(&id, &format!("{} follows it", follower.id()), &follower.path));
             }
@@ -132,8 +124,7 @@ impl Chain {
                 defects.push(Defect::missing(id, &format!("it closed {}", task.id()), &task.path));
             }
         }
-        let accepted: Vec<&Loss> =
-            self.intact().flat_map(|entry| &entry.checkpoint().content.losses).collect();
+        let accepted: Vec<&Loss> = self.intact().flat_map(|entry| &entry.detail.content.losses).collect();
         // Deleting what remained of a lost checkpoint loses nothing more.
         defects.retain(|defect| {
             !defect.loss.as_ref().is_some_and(|loss| {
@@ -147,44 +138,43 @@ impl Chain {
     pub fn expect(&self, id_or_hash: &str) -> Option<Problem> {
         let hash = id_or_hash.to_lowercase();
         let hash = hash.trim_start_matches("c-");
-        (!self.intact().any(|entry| entry.checkpoint().hash.starts_with(hash)))
-            .then(|| missing(&id_of_hash(hash), "it was expected"))
+        (!self.intact().any(|entry| entry.detail.hash.starts_with(hash)))
+            .then(|| missing(&CheckpointId::of_hash(hash), "it was expected"))
     }
 }
 
 impl Defect {
-    fn new(problem: Problem, id: &str, remains: Option<String>) -> Self {
+    fn new(problem: Problem, id: &CheckpointId, remains: Option<String>) -> Self {
         Self {
             problem: Problem { hint: format!("{} {}", problem.hint, mend_advice(id)), ..problem },
-            loss: Some(Loss { id: id.to_owned(), remains }),
+            loss: Some(Loss { id: id.clone(), remains }),
         }
     }
 
-    fn missing(id: &str, how_known: &str, path: &str) -> Self {
+    fn missing(id: &CheckpointId, how_known: &str, path: &str) -> Self {
         Self::new(missing(id, how_known).at(path), id, None)
     }
 }
 
-fn missing(id: &str, how_known: &str) -> Problem {
+fn missing(id: &CheckpointId, how_known: &str) -> Problem {
     Problem::new("CHECKPOINT_MISSING", 1, format!("checkpoint {id} is missing: {how_known}"), RESTORE)
 }
 
 /// `is_known` says whether another record vouches for a hash.
-fn file_problem(entry: &Entry, is_known: impl Fn(&str) -> bool) -> Option<Defect> {
-    let file = entry.checkpoint();
-    let named = hash_in_name(&entry.path).is_some();
+fn file_problem(entry: &Entry<CheckpointFile>, is_known: impl Fn(&str) -> bool) -> Option<Defect> {
+    let (file, named) = (&entry.detail, CheckpointId::in_file_name(&entry.path));
     let right_name = file.content.file_name(&file.hash);
     let is_readable = entry.problems.is_empty();
     let problem = if is_readable && split_path(&entry.path).1 == right_name {
         return None;
-    } else if is_readable && (file.intact || !named || is_known(&file.hash)) {
+    } else if is_readable && (file.intact || named.is_none() || is_known(&file.hash)) {
         Problem::new(
             "CHECKPOINT_RENAMED",
             1,
-            format!("checkpoint {} was renamed", id_of_hash(&file.hash)),
+            format!("checkpoint {} was renamed", CheckpointId::of_hash(&file.hash)),
             format!("Rename it to {right_name}."),
         )
-    } else if named && hash_in_name(&entry.path).is_some_and(|hash| !file.hash.starts_with(hash)) {
+    } else if named.is_some_and(|named| named != CheckpointId::of_hash(&file.hash)) {
         Problem::new(
             "CHECKPOINT_CHANGED",
             1,
@@ -196,7 +186,7 @@ fn file_problem(entry: &Entry, is_known: impl Fn(&str) -> bool) -> Option<Defect
     };
     let problem = problem.at(&entry.path);
     Some(if problem.code == "CHECKPOINT_CHANGED" {
-        Defect::new(problem, entry.id(), Some(file.hash.clone()))
+        Defect::new(problem, &entry.checkpoint_id(), Some(file.hash.clone()))
     } else {
         Defect { problem, loss: None }
     })

@@ -108,7 +108,9 @@ impl<'a> Coverage<'a> {
     pub fn differing(&self, recorded: &[(String, String)], except: Option<&str>) -> Result<Vec<String>> {
         let mut differing = Vec::new();
         for (pattern, digest) in recorded {
-            differing.extend((self.covered(pattern, except)?.digest != *digest).then(|| pattern.clone()));
+            if self.covered(pattern, except)?.digest != *digest {
+                differing.push(pattern.clone());
+            }
         }
         Ok(differing)
     }

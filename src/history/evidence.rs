@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::Chain;
 use super::coverage::Coverage;
 use crate::Result;
-use crate::index::{Entry, Index, Role};
+use crate::index::{Entry, Index, OnlyKind, Role};
 use crate::record::checkpoint::TaskEntry;
 use crate::record::digest::digest;
 use crate::record::name::fold;
 use crate::record::text::{clip, one_line, some_of};
-use crate::record::{Checkpoint, Kind, Record, Status};
+use crate::record::{Checkpoint, CheckpointFile, CheckpointId, Kind, Record, Status, Task};
 use crate::store::Layout;
 
 const MAX_NAMED_FILES: usize = 100;
@@ -129,7 +129,7 @@ pub struct Judge<'a> {
     layout: &'a Layout,
     index: &'a Index,
     pub coverage: Coverage<'a>,
-    checkpoints: RefCell<foldhash::HashMap<String, Option<Rc<Entry>>>>,
+    checkpoints: RefCell<foldhash::HashMap<CheckpointId, Option<Rc<Entry<CheckpointFile>>>>>,
 }
 
 impl<'a> Judge<'a> {
@@ -139,7 +139,7 @@ impl<'a> Judge<'a> {
 
     /// For a caller that has read all the checkpoints already.
     pub fn with_chain(layout: &'a Arc<Layout>, index: &'a Index, chain: &Chain) -> Self {
-        let intact = chain.intact().map(|entry| (entry.id().to_owned(), Some(Rc::clone(entry))));
+        let intact = chain.intact().map(|entry| (entry.checkpoint_id(), Some(Rc::clone(entry))));
         Self { checkpoints: RefCell::new(intact.collect()), ..Self::new(layout, index) }
     }
 
@@ -159,23 +159,24 @@ impl<'a> Judge<'a> {
             .collect()
     }
 
-    fn intact_checkpoint(&self, id: &str) -> Result<Option<Rc<Entry>>> {
+    fn intact_checkpoint(&self, id: &CheckpointId) -> Result<Option<Rc<Entry<CheckpointFile>>>> {
         if let Some(known) = self.checkpoints.borrow().get(id) {
             return Ok(known.clone());
         }
         let found = self
             .index
             .with_name(&[Kind::Checkpoint], Role::Id, &fold(id))?
+            .only::<CheckpointFile>()
             .into_iter()
-            .find(|entry| entry.checkpoint().intact)
+            .find(|entry| entry.detail.intact)
             .map(Rc::new);
-        self.checkpoints.borrow_mut().insert(id.to_owned(), found.clone());
+        self.checkpoints.borrow_mut().insert(id.clone(), found.clone());
         Ok(found)
     }
 
     /// The checkpoint that confirms a done task as it now reads, or why there is none.
-    pub fn confirmation(&self, record: &Record) -> Result<Result<Rc<Entry>, String>> {
-        let Some(id) = &record.task().checkpoint else {
+    pub fn confirmation(&self, record: &Record<Task>) -> Result<Result<Rc<Entry<CheckpointFile>>, String>> {
+        let Some(id) = &record.detail.checkpoint else {
             return Ok(Err("it was marked done by hand".to_owned()));
         };
         let Some(checkpoint) = self.intact_checkpoint(id)? else {
@@ -183,13 +184,13 @@ impl<'a> Judge<'a> {
         };
         Ok(
             match checkpoint
-                .checkpoint()
+                .detail
                 .content
-                .entry(record.id())
+                .entry(&record.task_id())
                 .filter(|entry| entry.outcome == Status::Done)
             {
                 None => Err(format!("checkpoint {id} didn't close it")),
-                Some(entry) if entry.goal != record.task().goal => {
+                Some(entry) if entry.goal != record.detail.goal => {
                     Err(format!("its goal has changed since {id}"))
                 }
                 Some(_) => Ok(Rc::clone(&checkpoint)),
@@ -197,8 +198,8 @@ impl<'a> Judge<'a> {
         )
     }
 
-    pub fn of_task(&self, record: &Record) -> Result<Evidence> {
-        if record.task().status != Status::Done {
+    pub fn of_task(&self, record: &Record<Task>) -> Result<Evidence> {
+        if record.detail.status != Status::Done {
             return Ok(Evidence::default());
         }
         match self.confirmation(record)? {
@@ -208,9 +209,9 @@ impl<'a> Judge<'a> {
                 ..Evidence::default()
             }),
             Ok(checkpoint) => {
-                let content = &checkpoint.checkpoint().content;
+                let content = &checkpoint.detail.content;
                 content
-                    .entry(record.id())
+                    .entry(&record.task_id())
                     .map_or_else(|| Ok(Evidence::default()), |entry| self.of_entry(content, entry))
             }
         }

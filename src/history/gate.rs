@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use crate::hint::{call, hint};
 use crate::index::Index;
 use crate::plan::readiness::waits;
 use crate::record::task_body::TaskBody;
 use crate::record::text::{clip, count, one_line, some_of};
-use crate::record::{Document, Record};
+use crate::record::{Document, Record, Task};
 use crate::store::Settings;
 use crate::store::patterns::Pattern;
 use crate::store::settings::DEFAULT_CHECK_TIMEOUT;
@@ -24,13 +25,13 @@ pub struct PlannedCheck {
 }
 
 impl PlannedCheck {
-    pub fn is_for(&self, task: &Record) -> bool {
-        self.is_for_all || task.task().checks.contains(&self.name)
+    pub fn is_for(&self, task: &Record<Task>) -> bool {
+        self.is_for_all || task.detail.checks.contains(&self.name)
     }
 }
 
 /// Refuses a task with a value that can't be read: it might be the list of its checks.
-pub fn require_readable(task: &Record) -> Result<()> {
+pub fn require_readable(task: &Record<Task>) -> Result<()> {
     if let Some(problem) = task.problems.first() {
         return Err(problem.clone().into());
     }
@@ -41,7 +42,7 @@ pub fn require_readable(task: &Record) -> Result<()> {
 /// paths of the tasks that the same checkpoint closes.
 pub fn require_finished(
     index: &Index,
-    task: &Record,
+    task: &Record<Task>,
     document: &Document,
     together: &foldhash::HashSet<&str>,
 ) -> Result<()> {
@@ -66,10 +67,10 @@ pub fn require_finished(
             "OPEN_CRITERIA",
             format!("{} has {} unticked: {}", task.id(), count(open.len(), "criterion"), some_of(&listed, 5)),
         )
-        .hint(format!(
-            "Tick what is met with `galpi task tick {} {}`, or record progress with --keep-open.",
-            task.shell_id(),
-            first.number
+        .hint(hint!(
+            "Tick what is met with `{}`, or record progress with `{}`.",
+            call!("task tick {} {}", task.id(), first.number),
+            call!("done {} --keep-open", task.id())
         ))
         .detail("id", task.id()));
     }
@@ -83,7 +84,7 @@ pub fn require_finished(
             let code = if wait.status.is_none() { "UNKNOWN_DEPENDENCY" } else { "OPEN_DEPENDENCY" };
             Err(Error::refused(code, format!("{} can't be closed: {}", task.id(), wait.describe()))
                 .hint(format!(
-                    "Close {} first or in the same checkpoint, or remove the relation with `galpi set`.",
+                    "Close {} first or in the same checkpoint. A person can also remove the relation.",
                     wait.id
                 ))
                 .detail("id", task.id()))
@@ -103,10 +104,14 @@ pub fn unknown_check(settings: &Settings, name: &str) -> Error {
 }
 
 /// Each check once: those that the tasks name, those that always run, then the `extra` commands.
-pub fn plan_checks(settings: &Settings, tasks: &[&Record], extra: &[String]) -> Result<Vec<PlannedCheck>> {
+pub fn plan_checks(
+    settings: &Settings,
+    tasks: &[&Record<Task>],
+    extra: &[String],
+) -> Result<Vec<PlannedCheck>> {
     let always = settings.checks.iter().filter(|(_, check)| check.always).map(|(name, _)| name);
     let mut planned: Vec<PlannedCheck> = Vec::new();
-    for name in tasks.iter().flat_map(|task| &task.task().checks).chain(always) {
+    for name in tasks.iter().flat_map(|task| &task.detail.checks).chain(always) {
         let check = settings.checks.get(name).ok_or_else(|| unknown_check(settings, name))?;
         if planned.iter().all(|other| other.name != *name) {
             planned.push(PlannedCheck {

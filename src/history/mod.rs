@@ -8,4 +8,4 @@ pub mod masking;
 pub mod runner;
 
 pub use chain::{Chain, Defect, mend_advice};
-pub use evidence::{Basis, Evidence, Judge, Level, Staleness};
+pub use evidence::{Basis, Evidence, Judge, Level};

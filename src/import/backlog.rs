@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Tracker;
-use super::item::{Bond, Comment, Item};
+use super::item::{Comment, Item, ReferenceKind};
 use super::row::{Row, parse_time};
 use crate::record::Status;
 use crate::record::front_matter::{fences, key_lines};
@@ -144,11 +144,13 @@ impl Project {
         let from_name = || named.map_or(file_stem(place), |(_, title)| title).replace('-', " ");
         item.title = row.word("title").unwrap_or_else(from_name);
         item.created = row.time("created_date").or_else(|| row.time("date"));
-        item.birthmark =
+        item.fingerprint =
             self.name.as_ref().zip(item.created).map(|(name, created)| format!("{name} {created}"));
         item.author = row.word("reporter");
         item.tags = [row.list("labels"), row.list("tags")].concat();
-        item.tags.extend(folder.starts_with("archive").then(|| "archived".to_owned()));
+        if folder.starts_with("archive") {
+            item.tags.push("archived".to_owned());
+        }
         if note_kind.is_some() {
             item.add_section(None, Some(body.to_owned()));
             return item.with_rest(row);
@@ -177,10 +179,12 @@ impl Project {
         if assignees.len() > 1 {
             row.fields.push(("assignee".to_owned(), Node::list(assignees)));
         }
-        for (bond, field) in [(Bond::Parent, "parent_task_id"), (Bond::Dependency, "dependencies")] {
+        for (kind, field) in
+            [(ReferenceKind::Parent, "parent_task_id"), (ReferenceKind::Dependency, "dependencies")]
+        {
             row.list(field)
                 .iter()
-                .for_each(|written| item.refer(bond.clone(), written, self.key(written, &id)));
+                .for_each(|written| item.refer(kind.clone(), written, self.key(written, &id)));
         }
         item.with_rest(row)
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Tracker;
-use super::item::{Bond, Comment, Item};
+use super::item::{Comment, Item, ReferenceKind};
 use super::row::{Row, parse_time};
 use crate::record::time::parse_minutes;
 
@@ -35,7 +35,7 @@ fn memory(place: &str, mut row: Row) -> Item {
     item.title = item.key.clone();
     item.add_section(None, row.prose("value"));
     // A memory has no date, and two projects may well use one key.
-    item.birthmark = Some(item.body.clone());
+    item.fingerprint = Some(item.body.clone());
     item.with_rest(row)
 }
 
@@ -52,7 +52,7 @@ fn issue(mut item: Item, mut row: Row) -> Item {
         row.parsed("estimated_minutes", |text| parse_minutes(text).ok()).filter(|minutes| *minutes > 0);
     item.deadline = row.time("due_at");
     item.created = row.time("created_at");
-    item.birthmark = item.created.map(|created| created.to_string());
+    item.fingerprint = item.created.map(|created| created.to_string());
     item.author = row.word("created_by");
     item.assignee = row.word("assignee");
     item.tags = row.list("labels");
@@ -60,14 +60,14 @@ fn issue(mut item: Item, mut row: Row) -> Item {
 
     let dependencies = row.each("dependencies", |edge| {
         let word = edge.text_at("type").unwrap_or("blocks").trim().to_lowercase();
-        let bond = match word.replace(['_', ' '], "-").as_str() {
-            "parent-child" => Bond::Parent,
-            "blocks" | "conditional-blocks" | "waits-for" => Bond::Dependency,
-            other => Bond::Other(other.replace('-', " ")),
+        let kind = match word.replace(['_', ' '], "-").as_str() {
+            "parent-child" => ReferenceKind::Parent,
+            "blocks" | "conditional-blocks" | "waits-for" => ReferenceKind::Dependency,
+            other => ReferenceKind::Other(other.replace('-', " ")),
         };
-        Some((bond, edge.text_at("depends_on_id")?.trim().to_owned()))
+        Some((kind, edge.text_at("depends_on_id")?.trim().to_owned()))
     });
-    dependencies.into_iter().for_each(|(bond, id)| item.refer(bond, &id, &id));
+    dependencies.into_iter().for_each(|(kind, id)| item.refer(kind, &id, &id));
     item.comments = row.each("comments", |comment| {
         Some(Comment {
             time: comment.text_at("created_at").and_then(parse_time),

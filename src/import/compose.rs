@@ -3,16 +3,16 @@
 use foldhash::HashSet;
 use jiff::tz::TimeZone;
 
-use super::item::{Bond, Comment, Item};
+use super::item::{Comment, Item, ReferenceKind};
 use super::references::{self, Resolved};
 use super::{ALREADY_IMPORTED, Finding, Format, Tracker};
 use crate::plan::Board;
-use crate::record::actor::bare_name;
+
 use crate::record::markdown::{self, escaped, fenced, merge_conflict, ready_for_block};
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::{clip, one_line};
 use crate::record::yaml::Node;
-use crate::record::{Actor, Document, Kind, Problem, Status, When};
+use crate::record::{Actor, ActorName, Document, Kind, Problem, Status, When};
 use crate::store::MAX_FILE_BYTES;
 use crate::{Progress, Result};
 
@@ -20,7 +20,7 @@ use crate::{Progress, Result};
 const MAX_TITLE_BYTES: usize = 500;
 
 /// A record that is ready to be written. If it is done, it still lacks its checkpoint.
-pub struct Arrival {
+pub struct Converted {
     pub kind: Kind,
     pub id: String,
     pub title: String,
@@ -29,7 +29,7 @@ pub struct Arrival {
 }
 
 pub struct Conversion {
-    pub arrivals: Vec<Arrival>,
+    pub records: Vec<Converted>,
     pub skipped: Vec<Finding>,
     pub problems: Vec<Finding>,
 }
@@ -48,7 +48,7 @@ pub fn convert(
     let (ids, holders) = (references::ids(tracker.format, items), references::holders(items));
     let resolved = references::resolve(items, &ids, &holders, board);
     let mut conversion =
-        Conversion { arrivals: Vec::new(), skipped: tracker.skipped.clone(), problems: Vec::new() };
+        Conversion { records: Vec::new(), skipped: tracker.skipped.clone(), problems: Vec::new() };
     for ((item, id), references) in items.iter().zip(&ids).zip(&resolved) {
         progress.advance();
         let finding =
@@ -64,9 +64,9 @@ pub fn convert(
             problems.push(("DUPLICATE_ID", format!("{} rows have this id, and each is a task", all.len())));
         }
         let composer = Composer { format: tracker.format, item, id, ids: &ids, references, importer, now };
-        match composer.arrival(&mut problems) {
-            Ok(arrival) => {
-                conversion.arrivals.push(arrival);
+        match composer.record(&mut problems) {
+            Ok(record) => {
+                conversion.records.push(record);
                 conversion.problems.extend(problems.into_iter().map(|(code, reason)| finding(code, reason)));
             }
             Err(reason) => conversion.skipped.push(Finding { id: None, ..finding("UNSTORABLE", reason) }),
@@ -88,7 +88,7 @@ struct Composer<'a> {
 }
 
 impl Composer<'_> {
-    fn arrival(&self, problems: &mut Problems) -> Result<Arrival, String> {
+    fn record(&self, problems: &mut Problems) -> Result<Converted, String> {
         let item = self.item;
         let whole_title =
             one_line(&without_nul(if item.title.is_empty() { &item.name } else { &item.title }));
@@ -99,7 +99,7 @@ impl Composer<'_> {
         let compose =
             |rest: &[(String, Node)], description: &str, problems: &mut Problems| -> Result<_, Problem> {
                 let body = storable(&self.with_log(description, &log), problems);
-                Document::compose(&self.front_matter(&title, rest), body.trim_matches('\n'))
+                Document::compose(item.kind(), &self.front_matter(&title, rest), body.trim_matches('\n'))
             };
         // Front matter has limits of size and depth that a body hasn't.
         let document = compose(&item.rest, &description, problems).or_else(|_| {
@@ -116,12 +116,12 @@ impl Composer<'_> {
             return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 21));
         }
         let is_done = item.status == Status::Done;
-        Ok(Arrival { kind: item.kind(), id: self.id.to_owned(), title, is_done, document })
+        Ok(Converted { kind: item.kind(), id: self.id.to_owned(), title, is_done, document })
     }
 
-    fn edges(&self, bond: Bond) -> impl Iterator<Item = &String> {
+    fn edges(&self, kind: ReferenceKind) -> impl Iterator<Item = &String> {
         let kept =
-            self.references.iter().filter(move |edge| edge.reference.bond == bond && edge.fault.is_none());
+            self.references.iter().filter(move |edge| edge.reference.kind == kind && edge.fault.is_none());
         kept.filter_map(|edge| Some(&self.ids[edge.target?]))
     }
 
@@ -154,9 +154,9 @@ impl Composer<'_> {
             ("kind", given(item.note_kind)),
             ("status", given(item.note_kind.is_none().then_some(item.status.as_str()))),
             ("blocked_reason", given(is_blocked.then(|| format!("It was blocked in {}.", self.format)))),
-            ("assignee", given(item.assignee.as_deref().map(bare_name))),
-            ("parent", given(self.edges(Bond::Parent).next())),
-            ("depends_on", Node::list(self.edges(Bond::Dependency))),
+            ("assignee", given(item.assignee.as_ref().map(|name| ActorName::new(name).bare().to_owned()))),
+            ("parent", given(self.edges(ReferenceKind::Parent).next())),
+            ("depends_on", Node::list(self.edges(ReferenceKind::Dependency))),
             ("tags", distinct(&item.tags)),
             ("deadline", given(item.deadline.map(|time| time.to_string()))),
             ("importance", given(item.importance.map(Node::bare))),
@@ -166,7 +166,7 @@ impl Composer<'_> {
                 given(deferral.map(|why| Node::map([("direction", "defer".into()), ("reason", why.into())]))),
             ),
             ("created", given(item.created.map(|time| time.to_string()))),
-            ("created_by", given(item.author.as_deref().and_then(person))),
+            ("created_by", given(item.author.as_deref().and_then(person).as_ref())),
             ("imported", Node::Map(imported)),
         ]
     }
@@ -175,11 +175,11 @@ impl Composer<'_> {
     fn with_references(&self, description: String, problems: &mut Problems) -> String {
         let mut lines = String::new();
         for Resolved { reference, target, fault } in self.references {
-            let relation = match (&reference.bond, fault) {
-                (Bond::Other(word), _) => word,
+            let relation = match (&reference.kind, fault) {
+                (ReferenceKind::Other(word), _) => word,
                 (_, None) => continue,
-                (Bond::Parent, _) => "child of",
-                (Bond::Dependency, _) => "depends on",
+                (ReferenceKind::Parent, _) => "child of",
+                (ReferenceKind::Dependency, _) => "depends on",
             };
             let written = &reference.written;
             let link = target.map(|target| format!(" [[{}]]", self.ids[target])).unwrap_or_default();
@@ -203,7 +203,7 @@ impl Composer<'_> {
                     .author
                     .as_deref()
                     .and_then(person)
-                    .or_else(|| Some(self.importer.to_string())),
+                    .or_else(|| Some(self.importer.name().clone())),
                 kind: comment.kind.map(str::to_owned),
                 text: comment.text.clone(),
             };
@@ -223,10 +223,9 @@ impl Composer<'_> {
     }
 }
 
-fn person(name: &str) -> Option<String> {
-    Some(Actor::human(bare_name(name)))
-        .filter(|actor| !actor.name().is_empty())
-        .map(|actor| actor.to_string())
+fn person(name: &str) -> Option<ActorName> {
+    let signature = Actor::human(ActorName::new(name).bare()).name().clone();
+    (!signature.bare().is_empty()).then_some(signature)
 }
 
 fn without_nul(text: &str) -> String {

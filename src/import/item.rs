@@ -14,7 +14,7 @@ pub struct Item {
     pub key: String,
     /// Tells the row from another source's with the same key, and outlasts edits in the source.
     /// Without it the title serves.
-    pub birthmark: Option<String>,
+    pub fingerprint: Option<String>,
     pub aliases: Vec<String>,
     /// Makes it a note of this kind.
     pub note_kind: Option<&'static str>,
@@ -41,7 +41,7 @@ pub struct Item {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Bond {
+pub enum ReferenceKind {
     Parent,
     Dependency,
     /// One that holds nothing back, under the source's word for it.
@@ -50,7 +50,7 @@ pub enum Bond {
 
 #[derive(Debug, Clone)]
 pub struct Reference {
-    pub bond: Bond,
+    pub kind: ReferenceKind,
     pub written: String,
     pub key: String,
     /// The item that is meant, where the source's structure tells.
@@ -80,8 +80,8 @@ impl Item {
         if self.note_kind.is_some() { Kind::Note } else { Kind::Task }
     }
 
-    pub fn refer(&mut self, bond: Bond, written: &str, key: impl Into<String>) {
-        self.references.push(Reference { bond, written: written.to_owned(), key: key.into(), item: None });
+    pub fn refer(&mut self, kind: ReferenceKind, written: &str, key: impl Into<String>) {
+        self.references.push(Reference { kind, written: written.to_owned(), key: key.into(), item: None });
     }
 
     /// Adds text to the body, so that nothing which the text before leaves open swallows it.

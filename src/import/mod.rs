@@ -16,7 +16,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub use compose::{Arrival, Conversion, convert};
+pub use compose::{Conversion, Converted, convert};
 use item::Item;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Format;
 use super::cycles::{Wait, Worth, cuts};
-use super::item::{Bond, Item, Reference};
+use super::item::{Item, Reference, ReferenceKind};
 use crate::plan::Board;
 use crate::record::name::{fold, id_from_path};
 use crate::record::{Kind, Status};
@@ -15,8 +15,8 @@ pub fn ids(format: Format, items: &[Item]) -> Vec<String> {
     let mut repeats: HashMap<String, usize> = HashMap::default();
     let id = |item: &Item| {
         let derive = |seed: &str| format!("{}{}", item.kind().letter(), &id_from_path(seed)[1..]);
-        let birthmark = item.birthmark.as_ref().filter(|_| !item.key.is_empty()).unwrap_or(&item.title);
-        let seed = format!("{}\n{}\n{birthmark}", format.as_str(), item.key);
+        let fingerprint = item.fingerprint.as_ref().filter(|_| !item.key.is_empty()).unwrap_or(&item.title);
+        let seed = format!("{}\n{}\n{fingerprint}", format.as_str(), item.key);
         let mut id = derive(&seed);
         while !taken.insert(id.clone()) {
             let seed = format!("{seed}\n{}", item.title);
@@ -72,8 +72,8 @@ pub fn resolve<'a>(
     let mut existing = Vec::new();
     for (entry, &own) in board.tasks.iter().zip(&nodes) {
         let wait = |task, on| Wait { task, on, worth: Worth::Existing };
-        existing.extend(entry.task().depends_on.iter().filter_map(node).map(|on| wait(own, on)));
-        existing.extend(entry.task().parent.iter().filter_map(node).map(|parent| wait(parent, own)));
+        existing.extend(entry.detail.depends_on.iter().filter_map(node).map(|on| wait(own, on)));
+        existing.extend(entry.detail.parent.iter().filter_map(node).map(|parent| wait(parent, own)));
     }
     break_cycles(items, &mut resolved, items.len() + nodes.len(), existing, |at| here[at].is_none());
     resolved
@@ -88,13 +88,13 @@ fn follow<'a>(items: &'a [Item], holders: &Holders<'_>, at: usize) -> Vec<Resolv
         // An id is often given again once its first task is archived.
         let mut live = named.iter().filter(|other| named.len() == 1 || !is_dropped(**other));
         let target = reference.item.or(live.next().filter(|_| live.next().is_none()).copied());
-        let fault = match (target, &reference.bond) {
+        let fault = match (target, &reference.kind) {
             (None, _) if named.is_empty() => Some(("UNKNOWN_REFERENCE", "no imported task has that id")),
             (None, _) => Some(("AMBIGUOUS_REFERENCE", "several tasks have that id")),
-            (Some(_), Bond::Parent) if std::mem::replace(&mut has_parent, true) => {
+            (Some(_), ReferenceKind::Parent) if std::mem::replace(&mut has_parent, true) => {
                 Some(("SECOND_PARENT", "a task has only one parent"))
             }
-            (Some(target), Bond::Dependency) if is_dropped(target) && items[at].status.is_open() => {
+            (Some(target), ReferenceKind::Dependency) if is_dropped(target) && items[at].status.is_open() => {
                 Some(("DROPPED_DEPENDENCY", "that task is dropped, and would hold this one back for good"))
             }
             _ => None,
@@ -104,7 +104,7 @@ fn follow<'a>(items: &'a [Item], holders: &Holders<'_>, at: usize) -> Vec<Resolv
     items[at]
         .references
         .iter()
-        .filter(|reference| seen.insert((&reference.bond, &reference.key)))
+        .filter(|reference| seen.insert((&reference.kind, &reference.key)))
         .map(follow)
         .collect()
 }
@@ -123,12 +123,12 @@ fn break_cycles(
         for edge in references {
             let Some(target) = edge.target.filter(|_| edge.fault.is_none()) else { continue };
             let is_open = items[at].status.is_open() && items[target].status.is_open();
-            let (task, on, worth) = match (&edge.reference.bond, is_open) {
-                (Bond::Dependency, false) => (at, target, Worth::ClosedDependency),
-                (Bond::Dependency, true) => (at, target, Worth::Dependency),
-                (Bond::Parent, false) => (target, at, Worth::ClosedChild),
-                (Bond::Parent, true) => (target, at, Worth::Child),
-                (Bond::Other(_), _) => continue,
+            let (task, on, worth) = match (&edge.reference.kind, is_open) {
+                (ReferenceKind::Dependency, false) => (at, target, Worth::ClosedDependency),
+                (ReferenceKind::Dependency, true) => (at, target, Worth::Dependency),
+                (ReferenceKind::Parent, false) => (target, at, Worth::ClosedChild),
+                (ReferenceKind::Parent, true) => (target, at, Worth::Child),
+                (ReferenceKind::Other(_), _) => continue,
             };
             waits.push(Wait { task, on, worth });
             edges.push(edge);

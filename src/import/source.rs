@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::row::{Row, node};
 use super::{Format, Tracker, backlog, beads, taskmaster, taskwarrior};
-use crate::record::name::shell_word;
+use crate::hint::shell_word;
 use crate::record::text::Text;
 use crate::{Error, Result};
 

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::Tracker;
-use super::item::{Bond, Item, Reference};
+use super::item::{Item, Reference, ReferenceKind};
 use super::row::Row;
 use crate::record::yaml::Node;
 
@@ -84,7 +84,7 @@ fn read_tag(tracker: &mut Tracker, tag: &str, mut list: Row) {
             };
             let parent = &tracker.items[at];
             let mut item =
-                task(tag, parent.birthmark.as_deref().unwrap_or_default(), own, &place, row, meant);
+                task(tag, parent.fingerprint.as_deref().unwrap_or_default(), own, &place, row, meant);
             item.importance = item.importance.or(parent.importance);
             if parent.deferral.is_some() || !parent.status.is_open() {
                 item.defer(if parent.status.is_open() {
@@ -94,7 +94,7 @@ fn read_tag(tracker: &mut Tracker, tag: &str, mut list: Row) {
                 });
             }
             let (written, key) = (parent.name.clone(), parent.key.clone());
-            item.references.push(Reference { bond: Bond::Parent, written, key, item: Some(at) });
+            item.references.push(Reference { kind: ReferenceKind::Parent, written, key, item: Some(at) });
             tracker.items.push(item);
         }
     }
@@ -136,7 +136,7 @@ fn task(
     item.aliases.extend(id);
     item.title = row.word("title").unwrap_or_default();
     // A task has no date of its own, and its number is given again once it is removed.
-    item.birthmark = Some(format!("{born} {}", item.title));
+    item.fingerprint = Some(format!("{born} {}", item.title));
     item.add_section(None, row.prose("description"));
     item.add_section(Some("Details"), row.prose("details"));
     item.add_section(Some("Test strategy"), row.prose("testStrategy"));
@@ -149,7 +149,7 @@ fn task(
     item.tags.push(tag.to_owned());
     for written in row.list("dependencies") {
         let key = key(tag, &meant(&written));
-        item.refer(Bond::Dependency, &key, &key);
+        item.refer(ReferenceKind::Dependency, &key, &key);
     }
     item.with_rest(row)
 }

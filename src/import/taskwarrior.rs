@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Tracker;
-use super::item::{Bond, Comment, Item};
+use super::item::{Comment, Item, ReferenceKind};
 use super::row::{Row, parse_time};
 use crate::record::Status;
 
@@ -22,7 +22,7 @@ pub fn read(tracker: &mut Tracker, place: &str, mut row: Row) {
     } else if item.key.is_empty() && row.get("description").is_none() {
         return tracker.skip("NOT_A_TASK", item.name, "it has neither a uuid nor a description");
     }
-    item.birthmark = Some(item.key.clone()).filter(|uuid| !uuid.is_empty());
+    item.fingerprint = Some(item.key.clone()).filter(|uuid| !uuid.is_empty());
     item.aliases.extend(item.key.get(..SHORT_UUID).map(str::to_owned));
     // Closed tasks all have the number 0.
     item.aliases.extend(row.word("id").filter(|number| number != "0"));
@@ -43,7 +43,9 @@ pub fn read(tracker: &mut Tracker, place: &str, mut row: Row) {
     item.tags = row.list("tags");
     // A project's parts are nested, as a tag's are.
     item.tags.extend(row.word("project").map(|project| project.replace('.', "/")));
-    row.list("depends").iter().for_each(|uuid| item.refer(Bond::Dependency, uuid, uuid.to_lowercase()));
+    row.list("depends")
+        .iter()
+        .for_each(|uuid| item.refer(ReferenceKind::Dependency, uuid, uuid.to_lowercase()));
     item.comments = row.each("annotations", |annotation| {
         Some(Comment {
             time: annotation.text_at("entry").and_then(parse_time),

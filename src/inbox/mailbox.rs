@@ -4,24 +4,23 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::index::{Entry, Index, Role};
-use crate::record::actor::bare_name;
+use crate::index::{Entry, Index, OnlyKind, Role};
 use crate::record::message::{Message, Purpose};
-use crate::record::name::fold;
+
 use crate::record::text::Text;
-use crate::record::{Actor, Kind, front_matter};
+use crate::record::{ActorName, Kind, MessageId, front_matter};
 use crate::store::Layout;
 use crate::store::message_settings::MessageSettings;
 use crate::{Error, Result};
 
 /// A message with its text.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Letter {
-    pub id: String,
+pub struct FullMessage {
+    pub id: MessageId,
     pub path: String,
-    pub from: String,
-    pub to: String,
+    pub from: ActorName,
+    pub to: ActorName,
     pub purpose: Purpose,
     pub time: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,17 +31,20 @@ pub struct Letter {
     pub body: String,
 }
 
-fn sent_at(entry: &Entry, zone: &TimeZone) -> Timestamp {
+fn sent_at(entry: &Entry<Message>, zone: &TimeZone) -> Timestamp {
     entry.created.map_or(entry.modified, |created| created.start(zone))
 }
 
-impl Letter {
-    pub fn read(layout: &Layout, entry: &Entry, zone: &TimeZone) -> Result<Self> {
-        let (message, text) = (entry.message(), Text::decode(&layout.read(&entry.path)?).content);
+impl FullMessage {
+    pub fn read(layout: &Layout, entry: &Entry<Message>, zone: &TimeZone) -> Result<Self> {
+        let (message, text) = (&entry.detail, Text::decode(&layout.read(&entry.path)?).content);
         Ok(Self {
-            id: entry.id().to_owned(),
+            id: entry.message_id(),
             path: entry.path.clone(),
-            from: message.from.clone().unwrap_or_else(|| "human:someone".to_owned()),
+            from: message
+                .from
+                .clone()
+                .unwrap_or_else(|| crate::record::Actor::human("someone").name().clone()),
             to: message.to.clone().unwrap_or_default(),
             purpose: message.purpose,
             time: sent_at(entry, zone),
@@ -77,35 +79,26 @@ impl Letter {
 
 pub struct Mailbox {
     /// The oldest first, each with when it was sent.
-    pub waiting: Vec<(Timestamp, Entry)>,
+    pub waiting: Vec<(Timestamp, Entry<Message>)>,
 }
 
 impl Mailbox {
-    /// `is_theirs` tells an agent from a person of the same name.
-    fn load(index: &Index, name: &str, zone: &TimeZone, is_theirs: impl Fn(&str) -> bool) -> Result<Self> {
-        let mut entries = index.with_name(&[Kind::Message], Role::Recipient, &fold(bare_name(name)))?;
-        entries.retain(|entry| entry.message().to.as_deref().is_some_and(&is_theirs));
-        let mut waiting: Vec<(Timestamp, Entry)> =
+    pub fn of(index: &Index, recipient: &ActorName, zone: &TimeZone) -> Result<Self> {
+        let mut entries =
+            index.with_name(&[Kind::Message], Role::Recipient, &recipient.key())?.only::<Message>();
+        entries.retain(|entry| entry.detail.to.as_ref().is_some_and(|to| recipient.may_be(to)));
+        let mut waiting: Vec<(Timestamp, Entry<Message>)> =
             entries.into_iter().map(|entry| (sent_at(&entry, zone), entry)).collect();
         waiting.sort_by_key(|(time, entry)| (*time, entry.modified));
         Ok(Self { waiting })
     }
 
-    pub fn of(index: &Index, recipient: &Actor, zone: &TimeZone) -> Result<Self> {
-        Self::load(index, recipient.name(), zone, |to| recipient.is(to))
-    }
-
-    /// Of whoever is called `name`.
-    pub fn named(index: &Index, name: &str, zone: &TimeZone) -> Result<Self> {
-        Self::load(index, name, zone, |_| true)
-    }
-
-    pub fn with_purpose(&self, purpose: Purpose) -> impl Iterator<Item = &(Timestamp, Entry)> {
-        self.waiting.iter().filter(move |(_, entry)| entry.message().purpose == purpose)
+    pub fn with_purpose(&self, purpose: Purpose) -> impl Iterator<Item = &(Timestamp, Entry<Message>)> {
+        self.waiting.iter().filter(move |(_, entry)| entry.detail.purpose == purpose)
     }
 
     pub fn has_instruction(&self) -> bool {
-        self.with_purpose(Purpose::Work).any(|(_, entry)| entry.message().is_from_person())
+        self.with_purpose(Purpose::Work).any(|(_, entry)| entry.detail.is_from_person())
     }
 
     /// When the waiting work is due. Reference plays no part, and work that is due stays due.
@@ -115,13 +108,14 @@ impl Mailbox {
         let latest = after(self.with_purpose(Purpose::Work).next()?.0, settings.max_wait.0);
         let mut due = latest;
         for (time, entry) in self.with_purpose(Purpose::Work) {
-            if entry.message().is_from_person() {
+            if entry.detail.is_from_person() {
                 return Some(due.min(*time).min(now));
             } else if *time < due {
                 due = after(*time, settings.gather.0).min(latest);
             }
         }
-        Some(due)
+        // Its sender's clock was ahead. How long it has waited can't be told, so it waits no more.
+        Some(if due > after(now, settings.max_wait.0) { now } else { due })
     }
 
     /// Each purpose has its own limit, so that reports can't block a request.

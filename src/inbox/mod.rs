@@ -1,10 +1,14 @@
 //! Messages between agents: who has what waiting, and when that is worth waking anyone.
 
+mod mail;
 mod mailbox;
 pub mod runs;
+mod threads;
 mod timetable;
 mod traffic;
 
-pub use mailbox::{Letter, Mailbox};
-pub use timetable::{Hold, Prospect, prospect};
+pub use mail::Mail;
+pub use mailbox::{FullMessage, Mailbox};
+pub use threads::{Thread, threads};
+pub use timetable::{NextRun, next_run};
 pub use traffic::Traffic;

@@ -5,8 +5,8 @@ use std::fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::record::Kind;
 use crate::record::name::{file_name, random};
+use crate::record::{Kind, MessageId};
 use crate::store::{Layout, read_file};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,8 +39,8 @@ pub struct Run {
     pub agent: String,
     pub cause: Cause,
     /// The ids of the messages that it was given.
-    pub work: Vec<String>,
-    pub reference: Vec<String>,
+    pub work: Vec<MessageId>,
+    pub reference: Vec<MessageId>,
     pub started: Timestamp,
     pub duration_ms: u64,
     pub result: Outcome,

@@ -22,25 +22,26 @@ pub enum Hold {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Prospect {
+pub struct NextRun {
     pub next: Option<(Timestamp, Cause)>,
     pub hold: Option<Hold>,
 }
 
 /// `runs` are the agent's, the latest first; only as many are read as matter. With `forgives`,
 /// earlier failures don't delay it.
-pub fn prospect(
+pub fn next_run(
     settings: &Settings,
     agent: &AgentSettings,
     mailbox: &Mailbox,
     runs: impl Iterator<Item = Run>,
     now: &ZonedDateTime,
     forgives: bool,
-) -> Prospect {
+) -> NextRun {
     let limits = &settings.dispatch;
-    let mut runs = runs.fuse();
+    // A run from when the clock was ahead would delay the next until the clock had caught up.
+    let mut runs = runs.filter(|run| run.started.duration_since(now.timestamp()) < HOUR).fuse();
     let recent: Vec<Run> = runs.by_ref().take(limits.max_runs_per_hour.max(limits.retries) + 1).collect();
-    let mut prospect = Prospect::default();
+    let mut next_run = NextRun::default();
 
     let by_work = mailbox.due_at(&settings.messages, now.timestamp()).and_then(|due| {
         let Some(last) = recent.first().filter(|last| last.result != Outcome::Succeeded) else {
@@ -48,14 +49,14 @@ pub fn prospect(
         };
         let mut new_work = mailbox
             .with_purpose(Purpose::Work)
-            .filter(|(_, entry)| last.work.iter().all(|id| id != entry.id()))
+            .filter(|(_, entry)| last.work.iter().all(|id| *id != entry.message_id()))
             .peekable();
         let cause = if new_work.peek().is_some() { cause_of(mailbox) } else { Cause::Retry };
         let failures = recent.iter().take_while(|run| run.has_failed()).count();
-        if failures == 0 || forgives || new_work.any(|(_, entry)| entry.message().is_from_person()) {
+        if failures == 0 || forgives || new_work.any(|(_, entry)| entry.detail.is_from_person()) {
             return Some((due, cause));
         } else if failures > limits.retries && cause == Cause::Retry {
-            prospect.hold = Some(Hold::GivenUp(failures));
+            next_run.hold = Some(Hold::GivenUp(failures));
             return None;
         }
         Some((
@@ -79,19 +80,19 @@ pub fn prospect(
         .min();
     // When both are due, the one run serves both, and counts as the scheduled one.
     let causes = by_schedule.map(|time| (time, Cause::Schedule)).into_iter().chain(by_work);
-    prospect.next = causes.min_by_key(|(time, _)| (*time).max(now.timestamp()));
+    next_run.next = causes.min_by_key(|(time, _)| (*time).max(now.timestamp()));
 
     let oldest_counted = limits.max_runs_per_hour.checked_sub(1).map_or(Some(Timestamp::MAX), |place| {
         recent.get(place).map(|run| later(run.started, HOUR.unsigned_abs()))
     });
-    if let (Some((time, cause)), Some(free)) = (&mut prospect.next, oldest_counted)
+    if let (Some((time, cause)), Some(free)) = (&mut next_run.next, oldest_counted)
         && free > now.timestamp().max(*time)
         && *cause != Cause::Instruction
     {
-        prospect.hold = prospect.hold.or((*time <= now.timestamp()).then_some(Hold::Capped));
+        next_run.hold = next_run.hold.or((*time <= now.timestamp()).then_some(Hold::Capped));
         *time = free;
     }
-    prospect
+    next_run
 }
 
 fn cause_of(mailbox: &Mailbox) -> Cause {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::runs::{Cause, Outcome, Run};
 use crate::index::Entry;
-use crate::record::message::Purpose;
+use crate::record::message::{Message, Purpose};
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,17 +24,17 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    pub fn of(runs: &[Run], messages: &[Entry]) -> Self {
+    pub fn of(runs: &[Run], messages: &[Entry<Message>]) -> Self {
         let mut runs_by_cause = BTreeMap::new();
         runs.iter().for_each(|run| *runs_by_cause.entry(run.cause).or_default() += 1);
         let carried: foldhash::HashSet<&str> = runs
             .iter()
             .filter(|run| run.result == Outcome::Succeeded)
             .flat_map(|run| &run.reference)
-            .map(String::as_str)
+            .map(|id| id.as_str())
             .collect();
-        let reference = || messages.iter().filter(|entry| entry.message().purpose == Purpose::Reference);
-        let read = || reference().filter(|entry| entry.message().is_handled);
+        let reference = || messages.iter().filter(|entry| entry.detail.purpose == Purpose::Reference);
+        let read = || reference().filter(|entry| entry.detail.is_handled);
         Self {
             runs: runs.len(),
             runs_by_cause,

@@ -7,11 +7,11 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Transaction, TransactionBehavior};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+
 use tantivy::directory::RamDirectory;
 
 use super::generation::{self, Generation};
-use super::{Attempt, Fault};
+use super::{Attempt, Fault, PerKind, Stored};
 use crate::record::Kind;
 use crate::store::{Layout, Stat};
 
@@ -23,7 +23,7 @@ const SEAL_OPEN: &str = "folding";
 /// A process that opens the database alone reads the whole log first, so it is kept short.
 const MAX_LOG_BYTES: u64 = 384 << 10;
 
-const SCHEMA: &str = "
+pub(super) const SCHEMA: &str = "
 -- Every file, folder and symlink that is watched for change. `packed` rows are in the snapshot.
 CREATE TABLE paths(kind INT, folder TEXT, name TEXT, stamp INT, form INT, packed INT, problem BLOB,
     PRIMARY KEY(kind, folder, name)) WITHOUT ROWID;
@@ -37,9 +37,10 @@ CREATE INDEX records_by_status ON records(kind, status, modified);
 -- Removals that the text index hasn't seen.
 CREATE TABLE removed(change INTEGER PRIMARY KEY, id INT);
 -- Whatever finds a record: its names, its tags, and marks such as `pinned`.
-CREATE TABLE names(role INT, name TEXT, record INT, PRIMARY KEY(role, name, record)) WITHOUT ROWID;
-CREATE TABLE edges(source INT, number INT, key TEXT, relation INT, data BLOB, PRIMARY KEY(source, number)) WITHOUT ROWID;
-CREATE INDEX edges_by_key ON edges(key, relation);
+CREATE TABLE names(role INT, name TEXT, kind INT, record INT, PRIMARY KEY(role, name, kind, record))  WITHOUT ROWID;
+CREATE TABLE edges(source INT, number INT, key TEXT, relation INT, kind INT, data BLOB,
+    PRIMARY KEY(source, number)) WITHOUT ROWID;
+CREATE INDEX edges_by_key ON edges(key, relation, kind);
 CREATE TABLE state(key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE digests(path TEXT PRIMARY KEY, stamp INT, digest TEXT) WITHOUT ROWID;
 ";
@@ -66,6 +67,7 @@ impl Database {
                     generation::ignore_in_git(cache).map(|()| database).map_err(Fault::from)
                 }
                 Some(Err(Fault::Busy)) => break,
+                Some(Err(Fault::Unavailable(_))) => continue,
                 _ => Generation::replace(cache, &scope, epoch.as_deref(), create).and_then(Self::connect),
             };
             if opened.is_ok() {
@@ -82,6 +84,10 @@ impl Database {
     }
 
     fn connect(Generation { epoch, folder }: Generation) -> Attempt<Self> {
+        // SQLite has one error for a file that is gone and for one that can't be opened just now.
+        if !fs::metadata(folder.join(FILE))?.is_file() {
+            return Err(Fault::Damaged("the database isn't a file".to_owned()));
+        }
         let connection = connect(&folder.join(FILE), OpenFlags::empty())?;
         let database =
             Self { connection, epoch, folder: Some(folder.clone()), text_in_memory: RamDirectory::create() };
@@ -91,7 +97,7 @@ impl Database {
             if fs::read(folder.join(SEAL))? == SEAL_OPEN.as_bytes() {
                 database.fold_log(&folder)?;
             } else if !is_sealed(&folder) {
-                return Err(Fault::Broken("the database was changed from outside".to_owned()));
+                return Err(Fault::Damaged("the database was changed from outside".to_owned()));
             }
         }
         Ok(database)
@@ -146,7 +152,7 @@ fn connect(file: &Path, more: OpenFlags) -> Attempt<Connection> {
         "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY",
     )?;
     if connection.is_readonly(rusqlite::MAIN_DB)? {
-        return Err(Fault::Broken("the database is read-only".to_owned()));
+        return Err(Fault::Unavailable("the database is read-only".to_owned()));
     }
     Ok(connection)
 }
@@ -177,7 +183,7 @@ pub fn encode(value: &impl Serialize) -> Attempt<Vec<u8>> {
     Ok(postcard::to_stdvec(value)?)
 }
 
-pub fn decode_column<T: DeserializeOwned>(row: &rusqlite::Row<'_>, column: usize) -> Attempt<T> {
+pub fn decode_column<T: Stored>(row: &rusqlite::Row<'_>, column: usize) -> Attempt<T> {
     Ok(postcard::from_bytes(row.get_ref(column)?.as_blob()?)?)
 }
 
@@ -213,22 +219,24 @@ pub fn put_bytes(connection: &Connection, key: &str, bytes: &[u8]) -> Attempt<()
         .map(drop)
 }
 
-pub fn get<T: DeserializeOwned>(connection: &Connection, key: &str) -> Attempt<Option<T>> {
+pub fn get<T: Stored>(connection: &Connection, key: &str) -> Attempt<Option<T>> {
     Ok(get_bytes(connection, key)?.map(|bytes| postcard::from_bytes(&bytes)).transpose()?)
 }
 
-pub fn put(connection: &Connection, key: &str, value: &impl Serialize) -> Attempt<()> {
+pub fn put(connection: &Connection, key: &str, value: &impl Stored) -> Attempt<()> {
     put_bytes(connection, key, &encode(value)?)
 }
 
 /// The number of the latest change to each kind of record, and how many records it has.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, serde::Deserialize)]
 pub struct Counters {
-    pub changes: [i64; 4],
+    pub changes: PerKind<i64>,
     /// The same for changes to more than the text: to what the index keeps of a record.
-    pub revisions: [i64; 4],
-    pub records: [usize; 4],
+    pub revisions: PerKind<i64>,
+    pub records: PerKind<usize>,
 }
+
+impl Stored for Counters {}
 
 impl Counters {
     const KEY: &str = "counters";

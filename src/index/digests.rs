@@ -34,7 +34,7 @@ impl Index {
             };
             Ok(rows.into_iter().flatten().collect())
         })?;
-        let root = &self.layout.root;
+        let root = &self.layout().root;
         let top = Dir::open(root).map_err(|cause| Error::io("open the workspace", &cause))?;
         let started = SystemTime::now();
         let look = |path: &String| -> Result<Option<(String, Option<Stamp>)>> {
@@ -69,7 +69,7 @@ impl Index {
             .collect();
         if !news.is_empty() {
             // Not keeping them costs only time.
-            let _ = self.database.borrow().write(|connection| {
+            let _ = self.database().write(|connection| {
                 news.iter().try_for_each(|row| {
                     execute(connection, "INSERT OR REPLACE INTO digests VALUES(?, ?, ?)", *row).map(drop)
                 })

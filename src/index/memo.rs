@@ -1,12 +1,20 @@
 //! Results that take a whole kind of record to work out, kept until one of those records changes.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::Index;
 use super::database::{Counters, get, put};
+use super::{Index, Stored};
 use crate::Result;
 use crate::record::Kind;
+
+#[derive(Serialize, Deserialize)]
+struct Memo<T> {
+    /// Of the kinds that it was worked out from.
+    revisions: Vec<i64>,
+    value: T,
+}
+
+impl<T: Stored> Stored for Memo<T> {}
 
 impl Index {
     /// A value that changes whenever a record of `kinds` does.
@@ -21,7 +29,7 @@ impl Index {
 
     /// The value kept under `name`, if no record of `kinds` has changed since, its text aside, and `still_holds`
     /// accepts it. Otherwise what `compute` gives, which is then kept.
-    pub fn memo<T: Serialize + DeserializeOwned>(
+    pub fn memo<T: Stored>(
         &self,
         name: &str,
         kinds: &[Kind],
@@ -29,20 +37,20 @@ impl Index {
         compute: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let key = format!("memo {name}");
-        let (epoch, changes, kept) = self.run(kinds, |database| {
+        let (epoch, revisions, kept) = self.run(kinds, |database| {
             let counters = Counters::load(&database.connection)?;
-            let changes: Vec<i64> = kinds.iter().map(|kind| counters.revisions[*kind as usize]).collect();
-            Ok((database.epoch.clone(), changes, get::<(Vec<i64>, T)>(&database.connection, &key)?))
+            let revisions: Vec<i64> = kinds.iter().map(|kind| counters.revisions[*kind as usize]).collect();
+            Ok((database.epoch.clone(), revisions, get::<Memo<T>>(&database.connection, &key)?))
         })?;
-        if let Some((_, value)) = kept.filter(|(then, value)| *then == changes && still_holds(value)) {
-            return Ok(value);
+        if let Some(kept) = kept.filter(|kept| kept.revisions == revisions && still_holds(&kept.value)) {
+            return Ok(kept.value);
         }
-        let value = compute()?;
-        let database = self.database.borrow();
+        let memo = Memo { revisions, value: compute()? };
+        let database = self.database();
         if database.epoch == epoch {
             // Not keeping it costs only time.
-            let _ = database.write(|connection| put(connection, &key, &(&changes, &value)));
+            let _ = database.write(|connection| put(connection, &key, &memo));
         }
-        Ok(value)
+        Ok(memo.value)
     }
 }

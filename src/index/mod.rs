@@ -6,22 +6,34 @@
 pub mod analyzer;
 mod database;
 mod digests;
+mod entry;
+mod fault;
+#[cfg(test)]
+mod format;
 mod generation;
 mod memo;
+mod names;
 mod query;
+pub mod references;
 mod refresh;
 mod rows;
 mod snapshot;
 mod text_reader;
 mod text_writer;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use entry::{Entry, OnlyKind};
 pub use generation::open_lock;
-pub use query::{Entry, Mark, Role};
+pub use names::{Mark, Role};
+pub use query::{Outcome, duplicate_id};
 pub use text_reader::{Field, TextReader};
 pub use text_writer::SearchableText;
 
@@ -29,48 +41,72 @@ use crate::record::Kind;
 use crate::store::{Layout, socket};
 use crate::{Error, Progress, Result};
 use database::Database;
+use fault::{Attempt, Fault};
 use refresh::Depth;
 
-/// Why a use of the index failed, which decides what is tried next.
-#[derive(Debug)]
-pub(crate) enum Fault {
-    /// Another process has held its lock for too long; it may be stopped.
-    Busy,
-    Broken(String),
-}
+/// A type whose values the index keeps. A test ties the shape of each to the index's format number.
+pub trait Stored: Serialize + DeserializeOwned {}
 
-impl<E: std::error::Error> From<E> for Fault {
-    fn from(error: E) -> Self {
-        Self::Broken(error.to_string())
-    }
-}
-
-pub(crate) type Attempt<T> = std::result::Result<T, Fault>;
-
-pub struct Index {
+/// The open databases. Questions are put to an [`Index`], which [`Self::look`] gives.
+pub struct Indexes {
     layout: Arc<Layout>,
     progress: Arc<dyn Progress>,
     database: RefCell<Database>,
-    /// The kinds that have been brought up to date, in the order of [`Kind::ALL`].
-    fresh: Cell<[bool; 4]>,
-    changed: Cell<usize>,
+    /// How often the database has been exchanged for another.
+    switches: Cell<usize>,
 }
 
-impl Index {
-    pub fn open(layout: Arc<Layout>, progress: Arc<dyn Progress>) -> Result<Self> {
+impl Indexes {
+    pub fn open(layout: Arc<Layout>, progress: Arc<dyn Progress>) -> Result<Rc<Self>> {
         let database = RefCell::new(Database::open(&layout, None).map_err(unusable)?);
-        Ok(Self { layout, progress, database, fresh: Cell::default(), changed: Cell::new(0) })
+        Ok(Rc::new(Self { layout, progress, database, switches: Cell::new(0) }))
     }
 
-    /// Makes the next query look at the files again.
-    pub fn expire(&self) {
-        self.fresh.take();
+    /// The index as of now: its answers include every edit saved before this call.
+    pub fn look(self: &Rc<Self>) -> Index {
+        Index { shared: Rc::clone(self), seen: Cell::default() }
+    }
+}
+
+/// One look at the records. Each kind is compared with the files once, when it is first asked about.
+pub struct Index {
+    shared: Rc<Indexes>,
+    seen: Cell<Seen>,
+}
+
+/// What a look has brought up to date, in one database.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    switches: usize,
+    is_current: PerKind<bool>,
+    changed: usize,
+}
+
+/// One value for each of [`Kind::ALL`], in that order.
+type PerKind<T> = [T; Kind::ALL.len()];
+
+impl Index {
+    fn database(&self) -> Ref<'_, Database> {
+        self.shared.database.borrow()
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.shared.layout
+    }
+
+    fn seen(&self) -> Seen {
+        let switches = self.shared.switches.get();
+        if self.seen.get().switches == switches {
+            self.seen.get()
+        } else {
+            Seen { switches, ..Seen::default() }
+        }
     }
 
     /// Throws the index away. The next query builds it from the files.
     pub fn discard(&self) -> Result<()> {
-        let epoch = self.database.borrow().epoch.clone();
-        self.switch_to(Database::open(&self.layout, Some(&epoch)))
+        let epoch = self.database().epoch.clone();
+        self.switch_to(Database::open(self.layout(), Some(&epoch)))
     }
 
     /// Brings the records of `kinds` up to date now, which a query would do when it needs them.
@@ -83,19 +119,19 @@ impl Index {
         self.with_text(&Kind::ALL, |_| Ok(()))
     }
 
-    /// How many records this process has found added, changed or removed.
+    /// How many records this look has found added, changed or removed.
     pub fn changed(&self) -> usize {
-        self.changed.get()
+        self.seen().changed
     }
 
     /// The disposable folder, unless the index is in memory.
     pub fn cache_folder(&self) -> Option<PathBuf> {
-        self.database.borrow().folder.as_deref().and_then(Path::parent).map(Path::to_owned)
+        self.database().folder.as_deref().and_then(Path::parent).map(Path::to_owned)
     }
 
     /// The folder in which the watcher of this index listens.
     pub fn watcher_folder(&self) -> Option<PathBuf> {
-        self.database.borrow().folder.as_ref().map(|folder| folder.join("watcher"))
+        self.database().folder.as_ref().map(|folder| folder.join("watcher"))
     }
 
     /// Takes in files that this process has just written, moved or deleted.
@@ -111,16 +147,18 @@ impl Index {
 
     fn examine<'p>(&self, paths: impl IntoIterator<Item = &'p String>, depth: Depth<'_>) -> Result<usize> {
         let places: Vec<(Kind, String)> =
-            paths.into_iter().filter_map(|path| Some((self.layout.kind_at(path)?, path.clone()))).collect();
+            paths.into_iter().filter_map(|path| Some((self.layout().kind_at(path)?, path.clone()))).collect();
         if places.is_empty() {
             return Ok(0);
         }
-        self.run(&[], |database| refresh::examine(database, &self.layout, &*self.progress, &places, depth))
+        self.run(&[], |database| {
+            refresh::examine(database, self.layout(), &*self.shared.progress, &places, depth)
+        })
     }
 
     /// The links that have changed. A change to what they lead to causes no event where they are.
     pub fn changed_links(&self) -> Result<Vec<String>> {
-        self.run(&[], |database| refresh::changed_links(database, &self.layout))
+        self.run(&[], |database| refresh::changed_links(database, self.layout()))
     }
 
     /// Runs `work` on the text of the records of `kinds`.
@@ -130,7 +168,7 @@ impl Index {
         work: impl Fn(&TextReader) -> std::io::Result<T>,
     ) -> Result<T> {
         self.run(kinds, |database| {
-            let text = text_writer::catch_up(database, &self.layout, &*self.progress, kinds)?;
+            let text = text_writer::catch_up(database, self.layout(), &*self.shared.progress, kinds)?;
             Ok(work(&text)?)
         })
     }
@@ -138,11 +176,11 @@ impl Index {
     fn run<T>(&self, kinds: &[Kind], work: impl Fn(&Database) -> Attempt<T>) -> Result<T> {
         let mut has_rebuilt = false;
         loop {
-            let attempt = self.catch_up(kinds).and_then(|()| work(&self.database.borrow()));
+            let attempt = self.catch_up(kinds).and_then(|()| work(&self.database()));
             match attempt {
                 Ok(value) => return Ok(value),
-                Err(fault) if self.database.borrow().folder.is_none() => return Err(unusable(fault)),
-                Err(Fault::Broken(_)) if !has_rebuilt => {
+                Err(fault) if self.database().folder.is_none() => return Err(unusable(fault)),
+                Err(Fault::Damaged(_)) if !has_rebuilt => {
                     has_rebuilt = true;
                     self.discard()?;
                 }
@@ -153,29 +191,28 @@ impl Index {
     }
 
     fn catch_up(&self, kinds: &[Kind]) -> Attempt<()> {
-        let mut fresh = self.fresh.get();
-        let is_first_need = fresh == [false; 4] && !kinds.is_empty();
-        if is_first_need && self.watcher_folder().is_some_and(|folder| socket::is_current(&folder)) {
-            self.fresh.set([true; 4]);
+        let mut seen = self.seen();
+        let stale: Vec<Kind> =
+            kinds.iter().copied().filter(|kind| !seen.is_current[*kind as usize]).collect();
+        if stale.is_empty() {
             return Ok(());
         }
-        let stale: Vec<Kind> = kinds
-            .iter()
-            .copied()
-            .filter(|kind| !std::mem::replace(&mut fresh[*kind as usize], true))
-            .collect();
-        if !stale.is_empty() {
-            let changed = refresh::scan(&self.database.borrow(), &self.layout, &*self.progress, &stale)?;
-            self.changed.set(self.changed.get() + changed);
-            self.fresh.set(fresh);
+        let is_first_need = !seen.is_current.contains(&true);
+        if is_first_need && self.watcher_folder().is_some_and(|folder| socket::is_current(&folder)) {
+            seen.is_current.fill(true);
+        } else {
+            seen.changed += refresh::scan(&self.database(), self.layout(), &*self.shared.progress, &stale)?;
+            for kind in stale {
+                seen.is_current[kind as usize] = true;
+            }
         }
+        self.seen.set(seen);
         Ok(())
     }
 
     fn switch_to(&self, database: Attempt<Database>) -> Result<()> {
-        self.database.replace(database.map_err(unusable)?);
-        self.changed.set(0);
-        self.expire();
+        self.shared.database.replace(database.map_err(unusable)?);
+        self.shared.switches.update(|switches| switches + 1);
         Ok(())
     }
 }
@@ -183,7 +220,7 @@ impl Index {
 fn unusable(fault: Fault) -> Error {
     let cause = match fault {
         Fault::Busy => "it is locked".to_owned(),
-        Fault::Broken(cause) => cause,
+        Fault::Unavailable(cause) | Fault::Damaged(cause) => cause,
     };
     Error::failed("INDEX_FAILED", format!("the index can't be used: {cause}"))
         .hint("Run `galpi sync --rebuild`. No record is affected.")

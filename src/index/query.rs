@@ -1,150 +1,24 @@
 //! Questions about records.
 
-use std::ops::Deref;
-
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use rusqlite::{Connection, Params};
 
 use super::database::{Counters, collect, decode_column};
-use super::{Attempt, Index};
+use super::names::created_name;
+use super::{Attempt, Entry, Index, Mark, OnlyKind, Role};
 use crate::Result;
-use crate::record::name::{file_stem, fold, reference_key};
+use crate::record::name::fold;
 use crate::record::relation::edge_key;
-use crate::record::{Detail, Edge, Kind, Problem, Record, Relation, Status};
+use crate::record::{
+    CheckpointFile, CheckpointId, Detail, Edge, Head, Kind, OneKind, Problem, Relation, Status, Task, When,
+};
 
-/// The way in which a name finds a record.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Id,
-    Path,
-    FileStem,
-    Title,
-    Alias,
-    Tag,
-    Mark,
-    /// `TOKEN ID OUTCOME`, of each task in an intact checkpoint.
-    Outcome,
-    /// An id that two files have had at once. Whether they still do is checked when asked.
-    OnceShared,
-    /// Whom an unhandled message is for.
-    Recipient,
-    /// Someone whom a record names as its author, holder, sender or recipient.
-    Actor,
-}
-
-impl Role {
-    /// How a reference in front matter is looked up, in order. Obsidian writes a file's name.
-    pub const OF_REFERENCES: [Self; 3] = [Self::Id, Self::Path, Self::FileStem];
-
-    pub fn key_of_reference(self, reference: &str) -> String {
-        if self == Self::Id { fold(reference) } else { reference_key(reference) }
-    }
-
-    /// The name that `record` has in this role, for the roles in which it has at most one.
-    pub fn name_of(self, record: &Record) -> Option<String> {
-        match self {
-            Self::Id => record.own_id.as_deref().map(fold),
-            Self::Path => Some(fold(&record.path)),
-            Self::FileStem => Some(fold(file_stem(&record.path))),
-            Self::Title => Some(fold(&record.title)),
-            _ => None,
-        }
-    }
-}
-
-/// Properties that few records have, and that are asked for without reading the others.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
-    /// A checkpoint that is not intact.
-    Damaged,
-    HasProblems,
-    HasFiles,
-    HasToken,
-    /// An open task with a proposal or a verdict.
-    OpenWithMandate,
-    Pinned,
-}
-
-impl Mark {
-    fn name(self, kind: Kind) -> String {
-        format!("{kind} {}", self as u8)
-    }
-}
-
-/// A record as the index has it.
-#[derive(Debug, Clone)]
-pub struct Entry {
-    /// Its number in this index.
-    pub key: i64,
-    pub modified: Timestamp,
-    /// Whether a checkpoint has taken this task and its file doesn't say so yet. The record here does.
-    pub is_unsettled: bool,
-    pub record: Record,
-}
-
-impl Deref for Entry {
-    type Target = Record;
-
-    fn deref(&self) -> &Record {
-        &self.record
-    }
-}
-
-pub(super) fn names_of(record: &Record) -> Vec<(Role, String)> {
-    let mut names: Vec<(Role, String)> = [Role::Id, Role::Path, Role::FileStem, Role::Title]
-        .into_iter()
-        .filter_map(|role| Some((role, role.name_of(record)?)))
-        .collect();
-    names.extend(record.aliases.iter().map(|alias| (Role::Alias, fold(alias))));
-    names.extend(record.tags.iter().map(|tag| (Role::Tag, fold(tag))));
-    let marks = [
-        (Mark::Damaged, record.as_checkpoint().is_some_and(|file| !file.intact)),
-        (Mark::HasProblems, !record.problems.is_empty()),
-        (Mark::HasFiles, !record.files.is_empty()),
-        (Mark::HasToken, record.as_task().is_some_and(|task| task.stage_token.is_some())),
-        (
-            Mark::OpenWithMandate,
-            record.as_task().is_some_and(|task| {
-                task.status.is_open()
-                    && (task.mandate().proposal.is_some() || task.mandate().approval.is_some())
-            }),
-        ),
-        (Mark::Pinned, record.as_note().is_some_and(|note| note.pinned)),
-    ];
-    names.extend(
-        marks
-            .into_iter()
-            .filter(|(_, applies)| *applies)
-            .map(|(mark, _)| (Role::Mark, mark.name(record.kind()))),
-    );
-    if let Some(file) = record.as_checkpoint().filter(|file| file.intact) {
-        names.extend(
-            file.content
-                .tasks
-                .iter()
-                .map(|task| (Role::Outcome, format!("{} {} {}", task.token, fold(&task.id), task.outcome))),
-        );
-    }
-    let message = record.as_message();
-    let bare = |name: &String| fold(crate::record::actor::bare_name(name));
-    names.extend(
-        message
-            .filter(|message| !message.is_handled)
-            .and_then(|message| message.to.as_ref())
-            .map(|to| (Role::Recipient, bare(to))),
-    );
-    let actors = record
-        .created_by
-        .iter()
-        .chain(record.as_task().and_then(|task| task.assignee.as_ref()))
-        .chain(message.into_iter().flat_map(|message| message.from.iter().chain(&message.to)));
-    names.extend(actors.map(|name| (Role::Actor, bare(name))));
-    // Two spellings may fold to one name, which is one row.
-    let mut seen = foldhash::HashSet::default();
-    names.retain(|(role, name)| {
-        !matches!(role, Role::Tag | Role::Alias | Role::Actor) || seen.insert((*role as u8, name.clone()))
-    });
-    names
+/// What a checkpoint made of a task.
+pub struct Outcome {
+    pub status: Status,
+    /// The checkpoint, if it closed the task.
+    pub closed_by: Option<CheckpointId>,
 }
 
 /// The first string after all those that start with `prefix`.
@@ -174,25 +48,62 @@ impl Index {
 
     /// Creating a checkpoint's file is its commit point: a task that still carries a token which
     /// a checkpoint recorded has that checkpoint's outcome, whatever its own file says.
-    pub fn apply_outcome(&self, entry: &mut Entry) -> Result<()> {
-        let Some(token) = entry.as_task().and_then(|task| task.stage_token.as_deref()) else { return Ok(()) };
-        let prefix = format!("{token} {} ", fold(entry.id()));
+    pub fn outcome_of(&self, task: &Head, token: &str) -> Result<Option<Outcome>> {
+        let prefix = format!("{token} {} ", fold(task.id()));
         let sql = "SELECT n.name, r.path FROM names n JOIN records r ON r.id = n.record WHERE n.role = ? AND n.name BETWEEN ? AND ? ORDER BY r.path";
         let taken = self.run(&[Kind::Checkpoint], |database| {
             collect(&database.connection, sql, (Role::Outcome as i64, &prefix, after(&prefix)), |row| {
                 Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?))
             })
         })?;
-        if let (Some((name, path)), Detail::Task(task)) = (taken.last(), &mut entry.record.detail) {
-            let is_done = name.ends_with(Status::Done.as_str());
-            task.status = if is_done { Status::Done } else { Status::Active };
-            task.checkpoint = crate::record::checkpoint::hash_in_name(path)
-                .filter(|_| is_done)
-                .map(crate::record::checkpoint::id_of_hash);
+        Ok(taken.last().map(|(name, path)| match Status::parse(&name[prefix.len()..]) {
+            Ok(Status::Done) => Outcome { status: Status::Done, closed_by: CheckpointId::in_file_name(path) },
+            _ => Outcome { status: Status::Active, closed_by: None },
+        }))
+    }
+
+    fn apply_outcome(&self, entry: &mut Entry) -> Result<()> {
+        let Detail::Task(task) = &mut entry.record.detail else { return Ok(()) };
+        let Some(token) = &task.stage_token else { return Ok(()) };
+        if let Some(outcome) = self.outcome_of(&entry.record.head, token)? {
+            (task.status, task.checkpoint) = (outcome.status, outcome.closed_by);
             (task.stage_token, task.staged_by, task.staged_from) = (None, None, None);
             entry.is_unsettled = true;
         }
         Ok(())
+    }
+
+    pub fn tasks(&self) -> Result<Vec<Entry<Task>>> {
+        Ok(self.all(Kind::Task)?.only())
+    }
+
+    pub fn checkpoints(&self) -> Result<Vec<Entry<CheckpointFile>>> {
+        Ok(self.all(Kind::Checkpoint)?.only())
+    }
+
+    /// The ids of all checkpoints, folded, without reading the checkpoints.
+    pub fn checkpoint_ids(&self) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM names WHERE role = ? AND name BETWEEN 'c-' AND 'c.' AND kind = ?";
+        self.run(&[Kind::Checkpoint], |database| {
+            let parameters = (Role::Id as i64, Kind::Checkpoint as i64);
+            collect(&database.connection, sql, parameters, |row| Ok(row.get(0)?))
+        })
+    }
+
+    pub fn count_notes_created_after(&self, time: Timestamp, zone: &TimeZone) -> Result<usize> {
+        let sql = "SELECT count(*) FROM names WHERE role = ? AND name > ? AND name <= ?";
+        let ranges = [
+            [When::Instant(time), When::Instant(Timestamp::MAX)],
+            [When::Local(zone.to_datetime(time)), When::Local(jiff::civil::DateTime::MAX)],
+        ];
+        self.run(&[Kind::Note], |database| {
+            let mut total = 0;
+            for [first, last] in ranges.map(|range| range.map(created_name)) {
+                let parameters = (Role::Created as i64, first, last);
+                total += database.connection.query_row(sql, parameters, |row| row.get::<_, u32>(0))?;
+            }
+            Ok(total as usize)
+        })
     }
 
     pub fn count(&self, kind: Kind) -> Result<usize> {
@@ -216,34 +127,41 @@ impl Index {
     }
 
     /// The most recently edited first.
-    pub fn tasks_with_status(&self, status: Status) -> Result<Vec<Entry>> {
+    pub fn tasks_with_status(&self, status: Status) -> Result<Vec<Entry<Task>>> {
         let written = self.select(
             &[Kind::Task],
-            "records r WHERE kind = 0 AND status = ? ORDER BY modified DESC",
-            [status as i64],
+            "records r WHERE kind = ? AND status = ? ORDER BY modified DESC",
+            [Kind::Task as i64, status as i64],
         )?;
         let is_outcome = matches!(status, Status::Done | Status::Active);
         let unsettled = if is_outcome { self.unsettled_tasks()? } else { Vec::new() };
         Ok(unsettled
             .into_iter()
-            .chain(written.into_iter().filter(|task| !task.is_unsettled))
-            .filter(|task| task.task().status == status)
+            .chain(written.only().into_iter().filter(|task| !task.is_unsettled))
+            .filter(|task| task.detail.status == status)
             .collect())
     }
 
     /// The checkpoints whose id no other names as a parent.
-    pub fn unfollowed_checkpoints(&self) -> Result<Vec<Entry>> {
-        let rest = "names n CROSS JOIN records r ON r.id = n.record WHERE n.role = ? AND n.name BETWEEN 'c-' AND 'c.' AND n.record & 3 = ?
+    pub fn unfollowed_checkpoints(&self) -> Result<Vec<Entry<CheckpointFile>>> {
+        let rest = "names n CROSS JOIN records r ON r.id = n.record WHERE n.role = ? AND n.name BETWEEN 'c-' AND 'c.' AND n.kind = ?
             AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.key = n.name AND e.relation = ?)";
-        self.select(
-            &[Kind::Checkpoint],
-            rest,
-            (Role::Id as i64, Kind::Checkpoint as i64, Relation::Follows as i64),
-        )
+        Ok(self
+            .select(
+                &[Kind::Checkpoint],
+                rest,
+                (Role::Id as i64, Kind::Checkpoint as i64, Relation::Follows as i64),
+            )?
+            .only())
     }
 
-    pub fn unsettled_tasks(&self) -> Result<Vec<Entry>> {
-        Ok(self.marked(Kind::Task, Mark::HasToken)?.into_iter().filter(|task| task.is_unsettled).collect())
+    pub fn unsettled_tasks(&self) -> Result<Vec<Entry<Task>>> {
+        Ok(self
+            .marked(Kind::Task, Mark::HasToken)?
+            .only()
+            .into_iter()
+            .filter(|task| task.is_unsettled)
+            .collect())
     }
 
     pub fn marked(&self, kind: Kind, mark: Mark) -> Result<Vec<Entry>> {
@@ -251,8 +169,12 @@ impl Index {
     }
 
     pub fn at_path(&self, path: &str) -> Result<Option<Entry>> {
-        let kinds: Vec<Kind> = self.layout.kind_at(path).into_iter().collect();
+        let kinds: Vec<Kind> = self.layout().kind_at(path).into_iter().collect();
         Ok(self.select(&kinds, "records r WHERE path = ?", [path])?.pop())
+    }
+
+    pub fn at<D: OneKind>(&self, path: &str) -> Result<Option<Entry<D>>> {
+        Ok(self.at_path(path)?.and_then(Entry::only))
     }
 
     pub fn by_key(&self, key: i64) -> Result<Option<Entry>> {
@@ -295,7 +217,7 @@ impl Index {
         last: &str,
         limit: i64,
     ) -> Result<Vec<Entry>> {
-        let rest = "names n CROSS JOIN records r ON r.id = n.record WHERE n.role = ? AND n.name BETWEEN ? AND ? AND (1 << (n.record & 3)) & ? LIMIT ?";
+        let rest = "names n CROSS JOIN records r ON r.id = n.record WHERE n.role = ? AND n.name BETWEEN ? AND ? AND (1 << n.kind) & ? LIMIT ?";
         let mut found = self.select(kinds, rest, (role as i64, first, last, kind_mask(kinds), limit))?;
         found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         found.dedup_by_key(|entry| entry.key);
@@ -313,17 +235,6 @@ impl Index {
         })
     }
 
-    /// The records that a reference in front matter leads to.
-    pub fn referenced(&self, kind: Kind, reference: &str) -> Result<Vec<Entry>> {
-        for role in Role::OF_REFERENCES {
-            let found = self.with_name(&[kind], role, &role.key_of_reference(reference))?;
-            if !found.is_empty() {
-                return Ok(found);
-            }
-        }
-        Ok(Vec::new())
-    }
-
     pub fn edges_from(&self, source: &Entry) -> Result<Vec<Edge>> {
         self.run(&[], |database| {
             collect(&database.connection, "SELECT data FROM edges WHERE source = ?", [source.key], |row| {
@@ -338,7 +249,7 @@ impl Index {
         &self,
         kinds: &[Kind],
         relation: Relation,
-        target: &Record,
+        target: &Head,
     ) -> Result<Vec<(Entry, Edge)>> {
         let names = target.own_id.iter().chain([&target.path]).chain(
             std::iter::once(&target.title).chain(&target.aliases).filter(|_| relation == Relation::Link),
@@ -350,7 +261,7 @@ impl Index {
         for key in &keys {
             found.extend(self.edges_where(
                 kinds,
-                "e.key = ? AND e.relation = ? AND (1 << (e.source & 3)) & ?",
+                "e.key = ? AND e.relation = ? AND (1 << e.kind) & ?",
                 (key.as_str(), relation as i64, kind_mask(kinds)),
             )?);
         }
@@ -380,7 +291,7 @@ impl Index {
     }
 
     /// Whether the front matter of any task names `target`, which need not exist.
-    pub fn is_mentioned(&self, target: &Record) -> Result<bool> {
+    pub fn is_mentioned(&self, target: &Head) -> Result<bool> {
         Ok(!self.edges_towards(&[Kind::Task], Relation::DependsOn, target)?.is_empty()
             || !self.edges_towards(&[Kind::Task], Relation::Parent, target)?.is_empty())
     }
@@ -406,7 +317,9 @@ impl Index {
         })?;
         for kind in kinds {
             problems.extend(
-                self.marked(*kind, Mark::HasProblems)?.into_iter().flat_map(|entry| entry.record.problems),
+                self.marked(*kind, Mark::HasProblems)?
+                    .into_iter()
+                    .flat_map(|entry| entry.record.head.problems),
             );
         }
         for id in shared {
@@ -414,19 +327,16 @@ impl Index {
             for (holder, other) in
                 holders.iter().zip(holders.iter().cycle().skip(1)).filter(|_| holders.len() > 1)
             {
-                let message = format!("the id {} is also that of {}", holder.id(), other.path);
-                problems.push(
-                    Problem::new(
-                        "DUPLICATE_ID",
-                        1,
-                        message,
-                        "Merge the files and delete the copy, or give one of them another id.",
-                    )
-                    .at(&holder.path),
-                );
+                problems.push(duplicate_id(holder, other));
             }
         }
         problems.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         Ok(problems)
     }
+}
+
+pub fn duplicate_id(record: &Head, other: &Head) -> Problem {
+    let message = format!("the id {} is also that of {}", record.id(), other.path);
+    let hint = "Merge the files and delete the copy, or give one of them another id.";
+    Problem::new("DUPLICATE_ID", 1, message, hint).about_key("id").at(&record.path)
 }

@@ -10,7 +10,7 @@ use walkdir::cursor::{Dir, ReadDirBuffer};
 
 use super::Attempt;
 use super::database::{Database, collect, execute};
-use super::rows::{Form, PathRow, Rows, Unread};
+use super::rows::{Form, PathRow, Rows, Unread, may_pass};
 use super::snapshot::{Snapshot, join, stamp_at};
 use crate::Progress;
 use crate::record::name::split_path;
@@ -180,8 +180,9 @@ impl<'a> Examination<'a> {
             PathRow { stamp: stat.map_or(Stamp::MISSING, |stat| stat.trusted_stamp(self.started)), form };
         match stat {
             _ if form.is_folder() && (!is_unchanged || matches!(self.depth, Depth::Whole(_))) => {
-                let problem = self.list(kind, path, known.is_some())?;
-                row.save(self.connection, kind, path, known, problem)
+                let (problem, needs_retry) = self.list(kind, path, known.is_some())?;
+                let stamp = if needs_retry { Stamp::DOUBTFUL } else { row.stamp };
+                PathRow { stamp, form }.save(self.connection, kind, path, known, problem)
             }
             _ if is_unchanged => Ok(()),
             Some(stat) if form != Form::Unfollowed => {
@@ -225,10 +226,7 @@ impl<'a> Examination<'a> {
             (Ok(found), Some(target)) if found.is_dir() || is_record(found) => {
                 let place = self.layout.relative(&target);
                 if let Err(refusal) = self.layout.confine(path) {
-                    (
-                        Form::Unfollowed,
-                        Some(Problem::new(refusal.code, 1, refusal.message, refusal.hint).at(path)),
-                    )
+                    (Form::Unfollowed, Some(Problem::from_error(refusal).at(path)))
                 } else if place.is_some_and(|place| self.layout.kind_at(&place) == Some(kind))
                     || self.is_loop(path, &target)
                 {
@@ -262,8 +260,8 @@ impl<'a> Examination<'a> {
         above.any(|folder| self.resolve(folder).is_some_and(|folder| folder.starts_with(target)))
     }
 
-    /// Visits what is new in a folder and removes what has left it.
-    fn list(&mut self, kind: Kind, folder: &str, is_known: bool) -> Attempt<Option<Problem>> {
+    /// Visits what is new in a folder and removes what has left it. Says too whether to try again.
+    fn list(&mut self, kind: Kind, folder: &str, is_known: bool) -> Attempt<(Option<Problem>, bool)> {
         // By the hash of the name: copying ten thousand names would cost more than listing them.
         let mut known = foldhash::HashMap::default();
         let key = |name: &str| xxhash_rust::xxh3::xxh3_128(name.as_bytes());
@@ -306,7 +304,8 @@ impl<'a> Examination<'a> {
             }
             Ok(())
         });
-        if let Some(error) = listed.err().filter(|error| error.kind() != ErrorKind::NotFound) {
+        let failure = listed.err().filter(|error| error.kind() != ErrorKind::NotFound);
+        if let Some(error) = &failure {
             problem = Some(
                 Problem::new(
                     "UNREADABLE",
@@ -326,6 +325,6 @@ impl<'a> Examination<'a> {
                 self.visit(kind, &path, row)?;
             }
         }
-        Ok(problem)
+        Ok((problem, failure.as_ref().is_some_and(may_pass)))
     }
 }

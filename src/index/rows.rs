@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use rusqlite::{Connection, params};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Attempt;
 use super::database::{Counters, collect, decode_column, encode, execute};
-use super::query::{Role, names_of};
+use super::names::{Role, names_of};
 use super::snapshot::join;
+use super::{Attempt, Stored};
 use crate::Progress;
 use crate::record::name::split_path;
 use crate::record::relation::edge_key;
@@ -75,6 +75,13 @@ impl PathRow {
         collect(connection, sql, (kind as i64, folder), visit).map(drop)
     }
 
+    /// Makes the next scan look at it again.
+    pub fn doubt(connection: &Connection, kind: Kind, path: &str) -> Attempt<()> {
+        let ((folder, name), sql) =
+            (split_path(path), "UPDATE paths SET stamp = ? WHERE kind = ? AND folder = ? AND name = ?");
+        execute(connection, sql, (Stamp::DOUBTFUL.0, kind as i64, folder, name)).map(drop)
+    }
+
     pub fn save(
         self,
         connection: &Connection,
@@ -96,6 +103,10 @@ impl PathRow {
     }
 }
 
+impl Stored for Record {}
+impl Stored for Edge {}
+impl Stored for Problem {}
+
 /// A file whose stamp has changed.
 pub struct Unread {
     pub kind: Kind,
@@ -108,6 +119,7 @@ struct Parsed {
     hash: i64,
     /// `None` when the content is what was indexed.
     content: Option<(Record, Vec<Edge>)>,
+    needs_retry: bool,
 }
 
 pub struct Rows<'a> {
@@ -129,7 +141,9 @@ impl<'a> Rows<'a> {
     ) -> Attempt<()> {
         let mut gone = Vec::new();
         PathRow::children(self.connection, kind, folder, |name, row| {
-            gone.extend(is_gone(name).then(|| (join(folder, name), row.form)))
+            if is_gone(name) {
+                gone.push((join(folder, name), row.form));
+            }
         })?;
         gone.into_iter().try_for_each(|(path, form)| self.remove(kind, &path, form))
     }
@@ -139,7 +153,7 @@ impl<'a> Rows<'a> {
         if form.is_folder() {
             self.remove_children(kind, path, |_| true)?;
         } else if let Some((id, record)) = self.stored(path)? {
-            self.forget(id, &names_of(&record))?;
+            self.forget(kind, id, &names_of(&record))?;
             execute(self.connection, "DELETE FROM records WHERE id = ?", [id])?;
             execute(
                 self.connection,
@@ -198,6 +212,9 @@ impl<'a> Rows<'a> {
     }
 
     fn put(&mut self, file: &Unread, parsed: Parsed) -> Attempt<()> {
+        if parsed.needs_retry {
+            PathRow::doubt(self.connection, file.kind, &file.path)?;
+        }
         let Some((record, links)) = parsed.content else {
             return execute(
                 self.connection,
@@ -216,10 +233,9 @@ impl<'a> Rows<'a> {
         let kept = old_names.iter().zip(&names).take_while(|(old, new)| old == new).count();
         (old_names, names) = (old_names.split_off(kept), names.split_off(kept));
         if let Some(id) = known_id {
-            self.forget(id, &old_names)?;
+            self.forget(file.kind, id, &old_names)?;
         }
-        // The text index tells a record's kind from its id.
-        let id = known_id.unwrap_or(change * 4 + file.kind as i64);
+        let id = known_id.unwrap_or(change);
         let values = params![
             id,
             file.kind as i64,
@@ -243,19 +259,19 @@ impl<'a> Rows<'a> {
         for (role, name) in names {
             execute(
                 self.connection,
-                "INSERT OR IGNORE INTO names VALUES(?, ?, ?)",
-                (role as i64, &name, id),
+                "INSERT OR IGNORE INTO names VALUES(?, ?, ?, ?)",
+                (role as i64, &name, file.kind as i64, id),
             )?;
             if role == Role::Id {
-                let sql = "INSERT OR IGNORE INTO names SELECT ?1, ?2, 0 FROM names WHERE role = ?3 AND name = ?2 AND record != ?4 LIMIT 1";
+                let sql = "INSERT OR IGNORE INTO names SELECT ?1, ?2, 0, 0 FROM names WHERE role = ?3 AND name = ?2 AND record != ?4 LIMIT 1";
                 execute(self.connection, sql, (Role::OnceShared as i64, &name, Role::Id as i64, id))?;
             }
         }
         for (edge, number) in record.references().iter().chain(&links).zip(0..) {
             execute(
                 self.connection,
-                "INSERT INTO edges VALUES(?, ?, ?, ?, ?)",
-                (id, number, edge_key(&edge.target), edge.relation as i64, encode(edge)?),
+                "INSERT INTO edges VALUES(?, ?, ?, ?, ?, ?)",
+                (id, number, edge_key(&edge.target), edge.relation as i64, file.kind as i64, encode(edge)?),
             )?;
         }
         self.changed += 1;
@@ -270,16 +286,21 @@ impl<'a> Rows<'a> {
     }
 
     /// Removes a record's edges, and these of its names.
-    fn forget(&self, id: i64, names: &[(Role, String)]) -> Attempt<()> {
+    fn forget(&self, kind: Kind, id: i64, names: &[(Role, String)]) -> Attempt<()> {
         for (role, name) in names {
             execute(
                 self.connection,
-                "DELETE FROM names WHERE role = ? AND name = ? AND record = ?",
-                (*role as i64, name, id),
+                "DELETE FROM names WHERE role = ? AND name = ? AND kind = ? AND record = ?",
+                (*role as i64, name, kind as i64, id),
             )?;
         }
         execute(self.connection, "DELETE FROM edges WHERE source = ?", [id]).map(drop)
     }
+}
+
+/// Whether it can end with no change to the file, as running out of descriptors does.
+pub fn may_pass(error: &std::io::Error) -> bool {
+    !matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::FileTooLarge)
 }
 
 pub fn content_hash(bytes: &[u8]) -> i64 {
@@ -293,6 +314,7 @@ fn parse(layout: &Layout, file: &Unread, indexed_hash: Option<i64>) -> Parsed {
             Parsed {
                 hash,
                 content: (Some(hash) != indexed_hash).then(|| Record::read(file.kind, &file.path, &bytes)),
+                needs_retry: false,
             }
         }
         Err(error) => {
@@ -305,6 +327,7 @@ fn parse(layout: &Layout, file: &Unread, indexed_hash: Option<i64>) -> Parsed {
             Parsed {
                 hash: 0,
                 content: Some((Record::unreadable(file.kind, &file.path, problem), Vec::new())),
+                needs_retry: may_pass(&error),
             }
         }
     }

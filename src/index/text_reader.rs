@@ -17,6 +17,10 @@ pub(super) const KEY_NAME: &str = "key";
 pub(super) const KEY_FIELD: tantivy::schema::Field =
     tantivy::schema::Field::from_field_id(Field::ALL.len() as u32);
 
+pub(super) const KIND_NAME: &str = "kind";
+pub(super) const KIND_FIELD: tantivy::schema::Field =
+    tantivy::schema::Field::from_field_id(KEY_FIELD.field_id() + 1);
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     Body,
@@ -45,6 +49,7 @@ struct Segment {
     fields: Vec<Arc<InvertedIndexReader>>,
     body_lengths: FieldNormReader,
     keys: Column<i64>,
+    kinds: Column<u64>,
 }
 
 pub struct TextReader {
@@ -66,6 +71,7 @@ impl TextReader {
                     .collect::<Result<_, _>>()?,
                 body_lengths: reader.get_fieldnorms_reader(Field::Body.into())?,
                 keys: reader.fast_fields().i64(KEY_NAME)?,
+                kinds: reader.fast_fields().u64(KIND_NAME)?,
                 reader,
             });
         }
@@ -106,8 +112,8 @@ impl TextReader {
     /// The key and kind of the record that a document stands for.
     pub fn record_of(&self, document: u32) -> (i64, Kind) {
         let (segment, local) = self.locate(document);
-        let key = segment.keys.values.get_val(local);
-        (key, Kind::ALL[(key & 3) as usize])
+        let kind = segment.kinds.values.get_val(local) as usize;
+        (segment.keys.values.get_val(local), Kind::ALL[kind % Kind::ALL.len()])
     }
 
     /// Calls `each` with every document that holds `term`, in order, and how often it does.

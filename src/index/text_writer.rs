@@ -14,8 +14,8 @@ use tantivy::{IndexSettings, IndexWriter, TantivyDocument, Term};
 use super::analyzer::{Analyzer, Units, units};
 use super::database::{Counters, Database, collect, decode_column, execute, get, put};
 use super::rows::content_hash;
-use super::text_reader::{Field, KEY_FIELD, KEY_NAME, TextReader};
-use super::{Attempt, Fault};
+use super::text_reader::{Field, KEY_FIELD, KEY_NAME, KIND_FIELD, KIND_NAME, TextReader};
+use super::{Attempt, Fault, Stored};
 use crate::Progress;
 use crate::record::front_matter::{fences, key_lines};
 use crate::record::name::{composed, markdown_stem, random};
@@ -39,6 +39,8 @@ struct State {
     payload: String,
     next_payload: Option<String>,
 }
+
+impl Stored for State {}
 
 /// A file's text as search sees it.
 pub struct SearchableText {
@@ -107,7 +109,8 @@ pub fn catch_up(
     let state: State = get(&database.connection, STATE_KEY)?.unwrap_or_default();
     let (index, state) = match reopen(database, folder.as_ref(), &state) {
         Ok(index) => (index, state),
-        Err(_) => (create(database, folder.as_ref())?, State::default()),
+        Err(Fault::Damaged(_)) => (create(database, folder.as_ref())?, State::default()),
+        Err(fault) => return Err(fault),
     };
     let payload = random(12);
     let committed = index.load_metas()?.payload.unwrap_or_default();
@@ -155,7 +158,7 @@ fn reopen(database: &Database, folder: Option<&PathBuf>, state: &State) -> Attem
         payload.as_ref() == Some(&state.payload) || (payload.is_some() && payload == state.next_payload);
     let is_whole = state.fingerprint == fingerprint(folder.map(PathBuf::as_path))
         || (state.next_payload.is_some() && index.validate_checksum()?.is_empty());
-    if is_ours && is_whole { Ok(index) } else { Err(Fault::Broken("the text index is damaged".to_owned())) }
+    if is_ours && is_whole { Ok(index) } else { Err(Fault::Damaged("the text index is damaged".to_owned())) }
 }
 
 fn create(database: &Database, folder: Option<&PathBuf>) -> Attempt<tantivy::Index> {
@@ -171,6 +174,7 @@ fn create(database: &Database, folder: Option<&PathBuf>) -> Attempt<tantivy::Ind
         schema.add_text_field(&format!("{field:?}"), TextOptions::default().set_indexing_options(indexing));
     }
     schema.add_i64_field(KEY_NAME, INDEXED | FAST);
+    schema.add_u64_field(KIND_NAME, FAST);
     // No text is stored: snippets come from the files.
     let settings = IndexSettings {
         docstore_compression: Compressor::None,
@@ -194,12 +198,11 @@ fn replay(
         let removed = collect(connection, "SELECT id FROM removed WHERE change > ?", [since], |row| {
             Ok(row.get::<_, i64>(0)?)
         })?;
-        let changed = collect(
-            connection,
-            "SELECT id FROM records WHERE kind IN (0, 1, 2, 3) AND change > ?",
-            [since],
-            |row| Ok(row.get::<_, i64>(0)?),
-        )?;
+        let mut changed = Vec::new();
+        for kind in Kind::ALL {
+            let sql = "SELECT id FROM records WHERE kind = ? AND change > ?";
+            changed.extend(collect(connection, sql, [kind as i64, since], |row| Ok(row.get::<_, i64>(0)?))?);
+        }
         Ok((change, removed, changed))
     })?;
     index.tokenizers().register(TOKENIZER, TermTokenizer::default());
@@ -251,6 +254,7 @@ fn replay(
 fn document(layout: &Layout, key: i64, record: &Record, text: &SearchableText) -> TantivyDocument {
     let mut document = TantivyDocument::with_capacity(text.content.len() + 512);
     document.add_i64(KEY_FIELD, key);
+    document.add_u64(KIND_FIELD, record.kind as u64);
     document.add_text(Field::Body.into(), text.body());
     for name in std::iter::once(&record.title).chain(&record.aliases) {
         document.add_text(Field::Title.into(), composed(name));

@@ -1,116 +1,150 @@
-//! A tool is a type: its fields are the arguments, and its doc comment the description.
+//! A tool: one or more actions under one name, with one schema for them all.
 
 use rmcp::model::ToolAnnotations;
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
-use crate::workspace::Page;
+use super::action::{Action, Arguments, Failure};
 use crate::{Error, Result, Workspace};
 
 /// Clients cut a result at about 25,000 tokens, without saying what was lost.
 const MAX_RESULT_BYTES: usize = 80 << 10;
-const MAX_PAGE: usize = 100;
+/// Gemini CLI adds this to every tool's schema, for its own use, and passes it on.
+const CLIENTS_OWN: &str = "wait_for_previous";
 
-pub trait Operation: DeserializeOwned + JsonSchema {
-    const NAME: &str;
-    const IS_READ_ONLY: bool;
-
-    fn run(self, workspace: &Workspace) -> Result<Value>;
-}
-
-#[derive(Clone, Copy)]
 pub struct Tool {
     pub name: &'static str,
-    is_read_only: bool,
-    schema: fn() -> Value,
-    pub call: fn(&Workspace, Value) -> Result<Value>,
+    pub description: &'static str,
+    pub is_read_only: bool,
+    pub choice: Choice,
+    /// Of two with one name, the first whose required arguments are given is meant.
+    pub actions: Vec<Action>,
+    /// What a model needs to be told of an argument. Every session pays for these words.
+    pub notes: &'static [(&'static str, &'static str)],
+}
+
+/// How a call says which action it means.
+#[derive(Clone, Copy)]
+pub enum Choice {
+    /// There is only one.
+    None,
+    Required(&'static str),
+    /// Without this argument, the first is meant.
+    Optional(&'static str),
+}
+
+impl Choice {
+    pub fn argument(self) -> Option<&'static str> {
+        match self {
+            Self::None => None,
+            Self::Required(name) | Self::Optional(name) => Some(name),
+        }
+    }
 }
 
 impl Tool {
-    pub fn of<T: Operation>() -> Self {
-        let schema = || {
-            schemars::generate::SchemaSettings::draft2020_12()
-                .with(|settings| settings.inline_subschemas = true)
-                .into_generator()
-                .into_root_schema_for::<T>()
-                .to_value()
-        };
-        Self { name: T::NAME, is_read_only: T::IS_READ_ONLY, schema, call: call::<T> }
-    }
-
     pub fn describe(&self) -> rmcp::model::Tool {
-        let Value::Object(mut schema) = compact((self.schema)()) else {
-            unreachable!("arguments are a struct")
-        };
-        let description = schema
-            .shift_remove("description")
-            .and_then(|text| text.as_str().map(crate::record::text::one_line))
-            .unwrap_or_default();
-        let tool = rmcp::model::Tool::new(self.name, description, schema);
-        // Nothing is ever deleted: a checkpoint only adds, and a dropped task keeps its file.
-        tool.with_annotations(if self.is_read_only {
+        let annotations = if self.is_read_only {
             ToolAnnotations::new().read_only(true)
         } else {
+            // Nothing is ever deleted: a checkpoint only adds, and a dropped task keeps its file.
             ToolAnnotations::new().destructive(false)
+        };
+        rmcp::model::Tool::new(self.name, self.description, self.schema())
+            .with_annotations(annotations.open_world(false))
+    }
+
+    fn schema(&self) -> Map<String, Value> {
+        let mut properties = Map::new();
+        if let Some(name) = self.choice.argument() {
+            properties.insert(name.to_owned(), json!({"type": "string", "enum": self.action_names()}));
+        }
+        for (name, schema) in self.actions.iter().flat_map(Action::parameters) {
+            properties.entry(name).or_insert_with(|| shape(schema));
+        }
+        for (name, note) in self.notes {
+            properties[*name]["description"] = (*note).into();
+        }
+        let required: Vec<&str> = match self.choice {
+            Choice::None => self.actions[0].required().collect(),
+            Choice::Required(name) => vec![name],
+            Choice::Optional(_) => Vec::new(),
+        };
+        let mut schema =
+            Map::from_iter([("type".into(), "object".into()), ("properties".into(), properties.into())]);
+        if !required.is_empty() {
+            schema.insert("required".into(), required.into());
+        }
+        schema
+    }
+
+    fn action_names(&self) -> Vec<&'static str> {
+        let mut names: Vec<&str> = self.actions.iter().map(|action| action.name).collect();
+        names.dedup();
+        names
+    }
+
+    pub fn call(&self, workspace: &Workspace, mut arguments: Arguments) -> Result<Value> {
+        arguments.retain(|name, value| name != CLIENTS_OWN && !is_blank(value));
+        let action = self.choose(&mut arguments)?;
+        let result = action.call(workspace, arguments).map_err(|failure| match failure {
+            Failure::Arguments(why) => Error::usage("USAGE", why).hint(self.usage(action)),
+            Failure::Operation(error) => error,
+        })?;
+        if self.is_read_only && result.to_string().len() > MAX_RESULT_BYTES {
+            let message = format!("the result is larger than {} KiB", MAX_RESULT_BYTES >> 10);
+            return Err(
+                Error::refused("TOO_LARGE", message).hint("Ask for less, with `limit`, `lines` or `budget`.")
+            );
+        }
+        Ok(result)
+    }
+
+    /// Takes the argument that names the action out of `arguments`.
+    fn choose(&self, arguments: &mut Arguments) -> Result<&Action> {
+        let Some(choice) = self.choice.argument() else { return Ok(&self.actions[0]) };
+        let given = match (arguments.shift_remove(choice), self.choice) {
+            (None, Choice::Optional(_)) => return Ok(&self.actions[0]),
+            (given, _) => given.unwrap_or_default(),
+        };
+        let named = || self.actions.iter().filter(|action| given == action.name);
+        let is_complete = |action: &&Action| action.required().all(|name| arguments.contains_key(name));
+        named().find(is_complete).or_else(|| named().next()).ok_or_else(|| {
+            let message = if given.is_null() {
+                format!("`{choice}` is missing")
+            } else {
+                format!("there is no {choice} {given}")
+            };
+            Error::usage("USAGE", message).hint(format!("Use one of: {}.", self.action_names().join(", ")))
         })
     }
-}
 
-fn call<T: Operation>(workspace: &Workspace, arguments: Value) -> Result<Value> {
-    let operation: T = serde_path_to_error::deserialize(arguments).map_err(|error| {
-        Error::usage("USAGE", error.to_string()).hint(format!("See the input schema of `{}`.", T::NAME))
-    })?;
-    let result = operation.run(workspace)?;
-    if T::IS_READ_ONLY && result.to_string().len() > MAX_RESULT_BYTES {
-        return Err(Error::refused(
-            "TOO_LARGE",
-            format!("the result is larger than {} KiB", MAX_RESULT_BYTES >> 10),
-        )
-        .hint("Ask for less, with `limit`, `lines` or `budget`."));
-    }
-    Ok(result)
-}
-
-/// Drops what costs every session tokens and tells a model nothing.
-fn compact(mut schema: Value) -> Value {
-    let Value::Object(fields) = &mut schema else { return schema };
-    fields.retain(|key, _| {
-        !["$schema", "title", "format", "default", "minimum", "maximum", "additionalProperties"]
-            .contains(&key.as_str())
-    });
-    for (key, value) in fields.iter_mut() {
-        match (key.as_str(), &mut *value) {
-            // An optional argument is left out, not null.
-            ("type", Value::Array(types)) => *value = types[0].take(),
-            ("enum", Value::Array(values)) => values.retain(|value| !value.is_null()),
-            ("properties", Value::Object(properties)) => {
-                properties.values_mut().for_each(|property| *property = compact(property.take()))
-            }
-            ("items", items) => *items = compact(items.take()),
-            _ => {}
-        }
-    }
-    schema
-}
-
-pub fn reply(value: impl Serialize) -> Result<Value> {
-    Ok(serde_json::json!(value))
-}
-
-/// Every list is paged: `0`, which means all on the command line, is the largest page here.
-pub fn page(limit: Option<usize>, offset: Option<usize>, usual: usize) -> Page {
-    Page {
-        offset: offset.unwrap_or(0),
-        limit: limit.map_or(usual, |limit| if limit == 0 { MAX_PAGE } else { limit.min(MAX_PAGE) }),
+    fn usage(&self, action: &Action) -> String {
+        let names: Vec<&str> = action.parameters().map(|(name, _)| name.as_str()).collect();
+        let names = if names.is_empty() { "no other argument".to_owned() } else { names.join(", ") };
+        format!("`{}` takes {names}. Nothing was done.", format!("{} {}", self.name, action.name).trim_end())
     }
 }
 
-/// An argument that the chosen action needs.
-pub fn required<T>(value: Option<T>, name: &str) -> Result<T> {
-    value.ok_or_else(|| {
-        Error::usage("USAGE", format!("this action needs `{name}`"))
-            .hint("The tool's description lists each action's arguments.")
-    })
+/// Some models fill every argument in, and give these for the ones that they don't mean.
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(is_set) => !is_set,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.iter().all(is_blank),
+        Value::Object(fields) => fields.is_empty(),
+    }
+}
+
+/// An argument's type and nothing else. An optional argument is left out, not null.
+pub fn shape(schema: &Value) -> Value {
+    let mut shape = json!({"type": schema["type"].get(0).unwrap_or(&schema["type"])});
+    if let Some(values) = schema.get("enum") {
+        shape["enum"] = values.clone();
+    }
+    if let Some(items) = schema.get("items") {
+        shape["items"] = self::shape(items);
+    }
+    shape
 }

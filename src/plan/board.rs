@@ -1,29 +1,33 @@
 //! All of a workspace's tasks, with their references resolved into a graph.
 
 use std::cell::OnceCell;
+use std::convert::Infallible;
 
 use super::Graph;
-use super::readiness::Tie;
-use crate::index::{Entry, Role};
-use crate::record::name::shell_word;
+use super::readiness::{Tie, usable_status};
+use crate::hint::call;
+use crate::index::{Entry, Role, references};
 use crate::record::text::clip;
-use crate::record::{Problem, Status};
+use crate::record::{Head, Problem, Task};
+
+/// The first task that has each name, and a second if there is one.
+type Names = foldhash::HashMap<String, (u32, Option<u32>)>;
 
 pub struct Board {
-    pub tasks: Vec<Entry>,
+    pub tasks: Vec<Entry<Task>>,
     pub graph: Graph,
     /// A task, the key that holds a reference, and that reference, which leads to no single task.
     pub unresolved: Vec<(usize, &'static str, String)>,
-    /// For each of [`Role::OF_REFERENCES`], once it is needed. A name that two tasks have leads to neither.
-    names: [OnceCell<foldhash::HashMap<String, Option<u32>>>; 3],
+    /// For each of [`references::ROLES`], once it is needed.
+    names: [OnceCell<Names>; references::ROLES.len()],
 }
 
 impl Board {
-    pub fn new(tasks: Vec<Entry>) -> Self {
+    pub fn new(tasks: Vec<Entry<Task>>) -> Self {
         let mut board =
             Self { tasks, graph: Graph::default(), unresolved: Vec::new(), names: Default::default() };
         let (mut waits, mut unresolved) = (Vec::new(), Vec::new());
-        for (task, node) in board.tasks.iter().map(|entry| entry.task()).zip(0_u32..) {
+        for (task, node) in board.tasks.iter().map(|entry| &entry.detail).zip(0_u32..) {
             let mut follow = |key: &'static str, reference: &String| {
                 let found = board.resolve(reference);
                 if found.is_none() && task.status.is_open() {
@@ -42,39 +46,35 @@ impl Board {
                     .filter_map(|reference| Some((follow("parent", reference)?, Some(node), Tie::Child))),
             );
         }
-        // No command acts on a task whose id is another's too, so it is never ready.
-        let ids = board.names_in(0);
-        let any_shared = ids.values().any(Option::is_none);
+        let ids = board.names_in(Role::Id);
+        let any_shared = ids.values().any(|(_, second)| second.is_some());
         let is_shared =
-            |task: &Entry| any_shared && Role::Id.name_of(task).is_some_and(|id| ids[&id].is_none());
-        let statuses = board.tasks.iter().map(|task| {
-            if task.task().status.is_open() && is_shared(task) { Status::Broken } else { task.task().status }
-        });
+            |task: &Head| any_shared && Role::Id.name_of(task).is_some_and(|id| ids[&id].1.is_some());
+        let statuses = board.tasks.iter().map(|task| usable_status(task.detail.status, is_shared(task)));
         (board.graph, board.unresolved) = (Graph::new(statuses.collect(), waits), unresolved);
         board
     }
 
-    fn names_in(&self, role: usize) -> &foldhash::HashMap<String, Option<u32>> {
-        self.names[role].get_or_init(|| {
-            let mut names = foldhash::HashMap::with_capacity_and_hasher(self.tasks.len(), Default::default());
-            for (name, node) in self
-                .tasks
-                .iter()
-                .zip(0..)
-                .filter_map(|(task, node)| Some((Role::OF_REFERENCES[role].name_of(task)?, node)))
-            {
-                names.entry(name).and_modify(|shared| *shared = None).or_insert(Some(node));
+    fn names_in(&self, role: Role) -> &Names {
+        self.names[role as usize].get_or_init(|| {
+            let mut names = Names::with_capacity_and_hasher(self.tasks.len(), Default::default());
+            for (task, node) in self.tasks.iter().zip(0..) {
+                if let Some(name) = role.name_of(task) {
+                    names.entry(name).and_modify(|(_, second)| *second = Some(node)).or_insert((node, None));
+                }
             }
             names
         })
     }
 
-    /// The task that a reference leads to, if it leads to exactly one.
+    /// The task that a reference leads to.
     pub fn resolve(&self, reference: &str) -> Option<usize> {
-        let mut roles = Role::OF_REFERENCES.into_iter().enumerate();
-        roles
-            .find_map(|(at, role)| self.names_in(at).get(&role.key_of_reference(reference)).copied())?
-            .map(|node| node as usize)
+        let named = |role: Role, name: &str| {
+            let found = self.names_in(role).get(name).into_iter();
+            Ok::<_, Infallible>(found.flat_map(|(first, second)| second.iter().chain([first])).collect())
+        };
+        let Ok(candidates) = references::candidates(reference, named);
+        references::the_one(candidates).map(|node| *node as usize)
     }
 
     /// The ids of what still holds an open task back.
@@ -110,31 +110,12 @@ impl Board {
     pub fn problems(&self) -> Vec<Problem> {
         let cycles = self.cycles().into_iter().map(|ids| {
             let path = self.resolve(&ids[0]).map_or("", |node| &self.tasks[node].path);
-            Problem::new(
-                "CYCLE",
-                1,
-                describe_cycle(&ids),
-                "Remove one of these dependencies or parents with `galpi set`.",
-            )
-            .at(path)
+            cycle_problem(&ids).at(path)
         });
-        let unresolved = self.unresolved.iter().map(|(node, key, reference)| {
-            let task = &self.tasks[*node];
-            let (code, removal) = if *key == "parent" {
-                ("UNKNOWN_PARENT", "parent=".to_owned())
-            } else {
-                ("UNKNOWN_DEPENDENCY", format!("depends_on-={reference}"))
-            };
-            let hint =
-                format!("Correct it, or remove it: galpi set {} {}", task.shell_id(), shell_word(&removal));
-            Problem::new(
-                code,
-                1,
-                format!("{key} of {} names `{reference}`, which isn't one known task", task.id()),
-                hint,
-            )
-            .at(&task.path)
-        });
+        let unresolved = self
+            .unresolved
+            .iter()
+            .map(|(node, key, reference)| unresolved_problem(&self.tasks[*node], key, reference));
         let mut problems: Vec<Problem> = cycles.chain(unresolved).collect();
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems
@@ -143,4 +124,21 @@ impl Board {
 
 pub fn describe_cycle(path: &[String]) -> String {
     format!("these tasks wait for each other: {}", clip(&path.join(" → "), 600))
+}
+
+pub fn cycle_problem(ids: &[String]) -> Problem {
+    let hint = "Remove one of these dependencies or parents with `galpi set`.";
+    Problem::new("CYCLE", 1, describe_cycle(ids), hint).about_key("depends_on")
+}
+
+/// `reference`, under the task's `key`, leads to no single task.
+pub fn unresolved_problem(task: &Head, key: &str, reference: &str) -> Problem {
+    let (code, removal) = if key == "parent" {
+        ("UNKNOWN_PARENT", "parent=".to_owned())
+    } else {
+        ("UNKNOWN_DEPENDENCY", format!("depends_on-={reference}"))
+    };
+    let message = format!("{key} of {} names `{reference}`, which isn't one known task", task.id());
+    let hint = format!("Correct it, or remove it: {}", call!("set {} {}", task.id(), removal));
+    Problem::new(code, 1, message, hint).about_key(key).at(&task.path)
 }

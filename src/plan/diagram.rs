@@ -71,7 +71,7 @@ impl Board {
         let nodes = nodes.iter().map(|node| &self.tasks[*node]).map(|task| DiagramNode {
             id: task.id().to_owned(),
             title: task.title.clone(),
-            status: task.task().status,
+            status: task.detail.status,
         });
         Diagram { nodes: nodes.collect(), edges, total }
     }

@@ -1,6 +1,6 @@
 //! Tasks as numbered nodes, with what each one waits for.
 
-use super::readiness::{Tie, is_ready};
+use super::readiness::{Tie, is_unhindered};
 use crate::record::Status;
 
 #[derive(Debug, Clone, Default)]
@@ -49,8 +49,11 @@ impl Graph {
         self.waits(node).filter(|(on, tie)| tie.holds(on.map(|on| self.statuses[on]))).map(|(on, _)| on)
     }
 
-    pub fn is_ready(&self, node: usize) -> bool {
-        is_ready(self.statuses[node], self.waits(node).map(|(on, tie)| (tie, on.map(|on| self.statuses[on]))))
+    pub fn is_unhindered(&self, node: usize) -> bool {
+        is_unhindered(
+            self.statuses[node],
+            self.waits(node).map(|(on, tie)| (tie, on.map(|on| self.statuses[on]))),
+        )
     }
 
     /// Cycles among open tasks, none sharing a task with another. In each, a task waits for the

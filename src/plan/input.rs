@@ -18,7 +18,7 @@ use crate::record::name::fold;
 use crate::record::task::Override;
 use crate::record::text::Text;
 use crate::record::time::parse_minutes;
-use crate::record::{Detail, Record, Status, Task, When};
+use crate::record::{ActorName, Head, Kind, Record, Status, Task, When};
 use crate::{Error, Result};
 
 const FIELDS: [&str; 11] = [
@@ -275,11 +275,11 @@ impl Input {
 }
 
 impl InputTask {
-    fn into_entry(self) -> Entry {
+    fn into_entry(self) -> Entry<Task> {
         let id = self.id.0.0;
         let task = Task {
             status: self.status.map_or(Status::Todo, |status| status.0),
-            assignee: self.assignee.filter(|name| !name.trim().is_empty()),
+            assignee: self.assignee.filter(|name| !name.trim().is_empty()).map(ActorName::new),
             parent: self.parent.map(|parent| parent.0.0),
             depends_on: self.dependencies.into_iter().flatten().map(|id| id.0.0).collect(),
             deadline: self.deadline.map(|deadline| deadline.0),
@@ -291,10 +291,10 @@ impl InputTask {
                 .map(|found| Override { direction: found.direction.0, reason: found.reason.0.0 }),
             ..Task::default()
         };
+        let title = self.title.map_or_else(|| id.clone(), |title| title.0);
         let record = Record {
-            title: self.title.map_or_else(|| id.clone(), |title| title.0),
-            own_id: Some(id),
-            ..Record::bare("", Detail::Task(task), None)
+            head: Head { own_id: Some(id), ..Head::titled(Kind::Task, "", Some(title)) },
+            detail: task,
         };
         Entry { key: 0, modified: Timestamp::UNIX_EPOCH, is_unsettled: false, record }
     }

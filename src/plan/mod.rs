@@ -1,8 +1,8 @@
 //! What waits for what, what can be done now, and in which order.
 
-mod agenda;
 mod board;
 mod calendar;
+mod cycle;
 mod diagram;
 mod estimates;
 mod graph;
@@ -10,6 +10,7 @@ mod input;
 mod ordering;
 mod planner;
 pub mod readiness;
+mod ready_order;
 pub mod reason;
 mod schema;
 mod scope;
@@ -17,12 +18,13 @@ mod slack;
 mod validation;
 mod workers;
 
-pub use agenda::{Agenda, Candidate, LazyBoard, Validity};
-pub use board::{Board, describe_cycle};
+pub use board::{Board, cycle_problem, describe_cycle, unresolved_problem};
+pub use cycle::cycle_through;
 pub use diagram::Diagram;
 pub use estimates::Estimates;
 pub use graph::Graph;
 pub use input::{Input, Proposal};
 pub use planner::{ExcludedTask, MAX_WORKERS, OrderedTask, Plan, Planner, Violation};
+pub use ready_order::{Candidate, LazyBoard, ReadyOrder, Validity};
 pub use reason::Reason;
 pub use schema::{SCHEMA_NAMES, schema};

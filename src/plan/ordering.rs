@@ -57,7 +57,7 @@ impl Planner<'_> {
     }
 
     fn own_claim(&self, node: usize, grace: i64) -> Claim {
-        let task = self.board.tasks[node].task();
+        let task = &self.board.tasks[node].detail;
         let standing = task
             .manual_override
             .as_ref()
@@ -102,7 +102,7 @@ impl Planner<'_> {
         let keys = |node: usize| -> (ByDeadline, ByImportance) {
             let Claim { standing, deadline, importance } = claims[node];
             let rest = (
-                Reverse(self.board.tasks[node].task().leverage.unwrap_or(1)),
+                Reverse(self.board.tasks[node].detail.leverage.unwrap_or(1)),
                 self.jobs[node].work,
                 self.ranks[node],
                 node,

@@ -131,7 +131,7 @@ impl<'a> Planner<'a> {
                 deadline: task.deadline.map(|when| when.end(zone).as_second()),
             }
         };
-        let jobs: Vec<Job> = board.tasks.iter().map(|entry| job(entry.task())).collect();
+        let jobs: Vec<Job> = board.tasks.iter().map(|entry| job(&entry.detail)).collect();
         let scope = Scope::new(&board.graph, &ranks);
         let calendar =
             Calendar::new(&settings.calendar, now, scope.planned.iter().map(|node| jobs[*node].work).sum());
@@ -224,7 +224,7 @@ impl<'a> Planner<'a> {
         for (booking, rank) in roster.bookings.iter().zip(1..) {
             let node = order[booking.place];
             let (entry, task, job) =
-                (&self.board.tasks[node], self.board.tasks[node].task(), self.jobs[node]);
+                (&self.board.tasks[node], &self.board.tasks[node].detail, self.jobs[node]);
             let end = self.calendar.end_of(booking.start + job.work);
             let minutes_late = job
                 .deadline
@@ -275,7 +275,7 @@ impl<'a> Planner<'a> {
 
     /// A deadline that can't be read is planned as none, so a person must hear of it.
     fn unreadable_values(&self) -> Vec<Violation> {
-        let open = self.board.tasks.iter().filter(|task| task.task().status.is_open());
+        let open = self.board.tasks.iter().filter(|task| task.detail.status.is_open());
         let values = open.flat_map(|task| {
             task.problems.iter().map(|problem| {
                 Violation::new(
@@ -313,7 +313,7 @@ impl<'a> Planner<'a> {
                 title: entry.title.clone(),
                 reason_codes: exclusion.reasons.clone(),
                 caused_by,
-                blocked_reason: entry.task().blocked_reason.clone(),
+                blocked_reason: entry.detail.blocked_reason.clone(),
             })
         };
         nodes.into_iter().filter_map(describe).collect()

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::index::{Entry, Index};
-use crate::record::{Kind, Record, Relation, Status};
+use crate::lifecycle::{Claim, Claims};
+use crate::record::{Head, Record, Relation, Status, Task};
 
 /// Why one task waits for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -26,8 +27,36 @@ impl Tie {
     }
 }
 
-pub fn is_ready(status: Status, mut waits: impl Iterator<Item = (Tie, Option<Status>)>) -> bool {
-    status == Status::Todo && !waits.any(|(tie, status)| tie.holds(status))
+/// No command acts on a task whose id is another's too, so while it is open it counts as broken.
+pub fn usable_status(status: Status, is_id_shared: bool) -> Status {
+    if status.is_open() && is_id_shared { Status::Broken } else { status }
+}
+
+/// Whether nothing among this workspace's own tasks stands in the way of starting one.
+pub fn is_unhindered(usable_status: Status, mut waits: impl Iterator<Item = (Tie, Option<Status>)>) -> bool {
+    usable_status == Status::Todo && !waits.any(|(tie, status)| tie.holds(status))
+}
+
+/// What every list and report says of a task.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Readiness {
+    pub ready: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_elsewhere: Option<Claim>,
+}
+
+impl Readiness {
+    pub fn new(task: &Head, is_unhindered: bool, claims: &Claims) -> Self {
+        let held_elsewhere = claims.on(task).cloned();
+        Self { ready: is_unhindered && held_elsewhere.is_none(), held_elsewhere }
+    }
+
+    /// `waits` are the task's, as [`waits`] gives them.
+    pub fn of(index: &Index, claims: &Claims, task: &Record<Task>, waits: &[Wait]) -> Result<Self> {
+        let status = usable_status(task.detail.status, index.is_id_shared(task)?);
+        Ok(Self::new(task, is_unhindered(status, waits.iter().map(|wait| (wait.tie, wait.status))), claims))
+    }
 }
 
 /// Something that a task waits for.
@@ -38,15 +67,15 @@ pub struct Wait {
     pub status: Option<Status>,
     pub tie: Tie,
     #[serde(skip)]
-    pub task: Option<Entry>,
+    pub task: Option<Entry<Task>>,
 }
 
 impl Wait {
-    fn on(task: Entry, tie: Tie) -> Self {
+    fn on(task: Entry<Task>, tie: Tie) -> Self {
         Self {
             id: task.id().to_owned(),
             title: Some(task.title.clone()),
-            status: Some(task.task().status),
+            status: Some(task.detail.status),
             tie,
             task: Some(task),
         }
@@ -63,56 +92,28 @@ impl Wait {
     }
 }
 
-/// The task that a reference leads to, if it leads to exactly one.
-pub fn referenced_task(index: &Index, reference: &str) -> Result<Option<Entry>> {
-    let mut found = index.referenced(Kind::Task, reference)?;
-    Ok(found.pop().filter(|_| found.is_empty()))
-}
-
-/// The records of `kind` whose front matter points at `target` by `relation`.
-pub fn pointing_at(index: &Index, kind: Kind, relation: Relation, target: &Record) -> Result<Vec<Entry>> {
-    let mut sources: Vec<Entry> = Vec::new();
-    for (source, edge) in index.edges_towards(&[kind], relation, target)? {
-        let is_target = edge.target == target.id()
-            || index.referenced(target.kind(), &edge.target)?.iter().any(|found| found.path == target.path);
-        if is_target && sources.last().is_none_or(|last| last.key != source.key) {
-            sources.push(source);
-        }
-    }
-    Ok(sources)
-}
-
 /// A task's dependencies and children, met or not. It reads only those.
-pub fn waits(index: &Index, task: &Record) -> Result<Vec<Wait>> {
+pub fn waits(index: &Index, task: &Record<Task>) -> Result<Vec<Wait>> {
     let mut waits = Vec::new();
-    for reference in &task.task().depends_on {
+    for reference in &task.detail.depends_on {
         let unknown =
             || Wait { id: reference.clone(), title: None, status: None, tie: Tie::Dependency, task: None };
         waits.push(
-            referenced_task(index, reference)?.map_or_else(unknown, |found| Wait::on(found, Tie::Dependency)),
+            index.referenced(reference)?.map_or_else(unknown, |found| Wait::on(found, Tie::Dependency)),
         );
     }
     waits.extend(
-        pointing_at(index, Kind::Task, Relation::Parent, task)?
-            .into_iter()
-            .map(|child| Wait::on(child, Tie::Child)),
+        index.pointing_at(Relation::Parent, task)?.into_iter().map(|child| Wait::on(child, Tie::Child)),
     );
     Ok(waits)
 }
 
-pub fn is_ready_now(index: &Index, task: &Record) -> Result<bool> {
-    let status = task.task().status;
-    Ok(status == Status::Todo
-        && is_ready(status, waits(index, task)?.iter().map(|wait| (wait.tie, wait.status))))
-}
-
 /// The tasks that wait for `task`: those that depend on it, and its parent.
-pub fn waiters(index: &Index, task: &Record) -> Result<Vec<Entry>> {
-    let mut waiters = pointing_at(index, Kind::Task, Relation::DependsOn, task)?;
-    if let Some(parent) = &task.task().parent {
+pub fn waiters(index: &Index, task: &Record<Task>) -> Result<Vec<Entry<Task>>> {
+    let mut waiters = index.pointing_at(Relation::DependsOn, task)?;
+    if let Some(parent) = &task.detail.parent {
         waiters.extend(
-            referenced_task(index, parent)?
-                .filter(|parent| waiters.iter().all(|other| other.key != parent.key)),
+            index.referenced(parent)?.filter(|parent| waiters.iter().all(|other| other.key != parent.key)),
         );
     }
     Ok(waiters)

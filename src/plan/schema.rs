@@ -62,7 +62,7 @@ impl Planner<'_> {
         let mut nodes = self.scope.planned.clone();
         nodes.sort_unstable_by_key(|node| self.ranks[*node]);
         let describe = |node: usize| {
-            let (entry, task) = (&self.board.tasks[node], self.board.tasks[node].task());
+            let (entry, task) = (&self.board.tasks[node], &self.board.tasks[node].detail);
             let mut waits_for = self.board.waiting_on(node);
             waits_for.sort_unstable();
             let mut fields = json!({

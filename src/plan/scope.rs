@@ -38,10 +38,14 @@ impl Scope {
         let mut free: Vec<usize> = open().filter(|node| pending[*node] == 0).collect();
         while let Some(node) = free.pop() {
             scope.exclusions[node] = scope.exclusion(graph, ranks, node).map(Box::new);
-            scope.planned.extend(scope.exclusions[node].is_none().then_some(node));
+            if scope.exclusions[node].is_none() {
+                scope.planned.push(node);
+            }
             for waiter in scope.waiters[node].iter().map(|waiter| *waiter as usize) {
                 pending[waiter] -= 1;
-                free.extend((pending[waiter] == 0).then_some(waiter));
+                if pending[waiter] == 0 {
+                    free.push(waiter);
+                }
             }
         }
         for node in open().filter(|node| pending[*node] > 0) {
@@ -63,11 +67,12 @@ impl Scope {
                 reasons.push(Reason::UnknownDependency);
                 continue;
             };
-            causes.extend(
-                matches!(graph.statuses[on], Status::Blocked | Status::Dropped | Status::Broken)
-                    .then_some(on),
-            );
-            reasons.extend((graph.statuses[on] == Status::Dropped).then_some(Reason::DependsOnDropped));
+            if matches!(graph.statuses[on], Status::Blocked | Status::Dropped | Status::Broken) {
+                causes.push(on);
+            }
+            if graph.statuses[on] == Status::Dropped {
+                reasons.push(Reason::DependsOnDropped);
+            }
             if let Some(above) = &self.exclusions[on] {
                 causes.extend(&above.causes);
                 reasons.extend(above.reasons.iter().map(|reason| match reason {

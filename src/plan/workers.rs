@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::Planner;
-use crate::record::actor::bare_name;
+use crate::record::ActorName;
 use crate::record::name::fold;
 
 pub struct Booking {
@@ -26,7 +26,7 @@ impl Planner<'_> {
     /// one worker, who bears that name unless there are more assignees than workers.
     pub fn roster(&self, order: &[usize], workers: usize) -> Roster {
         let assignee = |node: usize| {
-            self.board.tasks[node].task().assignee.as_deref().map(bare_name).filter(|_| workers > 1)
+            self.board.tasks[node].detail.assignee.as_ref().map(ActorName::bare).filter(|_| workers > 1)
         };
         let assignees: BTreeMap<String, &str> =
             order.iter().filter_map(|node| assignee(*node)).map(|name| (fold(name), name)).collect();
@@ -59,8 +59,9 @@ impl Planner<'_> {
                 idle.push(worker);
                 for waiter in self.planned_waiters(node) {
                     pending[waiter] -= 1;
-                    queues[queue_of(waiter)]
-                        .extend((pending[waiter] == 0).then_some(Reverse(places[waiter])));
+                    if pending[waiter] == 0 {
+                        queues[queue_of(waiter)].push(Reverse(places[waiter]));
+                    }
                 }
             }
             let open_queues = idle.iter().copied().chain((!idle.is_empty()).then_some(workers));

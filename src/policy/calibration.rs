@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Standing, State};
+use super::{ApprovalState, ApprovalStatus};
 use crate::Result;
 use crate::history::Judge;
 use crate::index::Entry;
-use crate::record::{Ref, Status};
+use crate::record::{ActorName, Ref, Status, Task};
 use crate::store::Layout;
 
 const MAX_LISTED: usize = 50;
@@ -37,7 +37,7 @@ pub struct Proposals {
 /// One author's expected leverage against the impact that was reported.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Foresight {
+pub struct LeverageByAuthor {
     pub author: String,
     pub tasks: usize,
     pub mean_leverage: f64,
@@ -56,7 +56,7 @@ pub struct Miss {
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Autonomy {
+pub struct AutonomyReport {
     pub by_tier: Vec<Share>,
     pub by_leverage: Vec<Share>,
     /// The done tasks that an agent closed, or held when they were closed.
@@ -65,7 +65,7 @@ pub struct Autonomy {
     pub done_without_asking: usize,
     pub share_without_asking: Option<f64>,
     pub proposals: Proposals,
-    pub leverage_by_author: Vec<Foresight>,
+    pub leverage_by_author: Vec<LeverageByAuthor>,
     /// Tasks of tier 3 or 4 that were marked done by hand, with no approval.
     pub done_without_approval: Vec<Ref>,
     pub done_without_approval_total: usize,
@@ -83,23 +83,23 @@ fn shares(counts: BTreeMap<Option<u8>, (usize, usize)>) -> Vec<Share> {
         .collect()
 }
 
-impl Autonomy {
-    pub fn of(layout: &Arc<Layout>, judge: &Judge<'_>, tasks: &[Entry]) -> Result<Self> {
+impl AutonomyReport {
+    pub fn of(layout: &Arc<Layout>, judge: &Judge<'_>, tasks: &[Entry<Task>]) -> Result<Self> {
         let mut report = Self::default();
         let (mut by_tier, mut by_leverage) = (BTreeMap::new(), BTreeMap::new());
         let mut by_author: BTreeMap<&str, Vec<Miss>> = BTreeMap::new();
         for entry in tasks {
-            let (task, standing) = (entry.task(), Standing::of(layout, entry)?);
-            let [approved, revised, rejected] = task.mandate().verdicts;
+            let (task, approval) = (&entry.detail, ApprovalStatus::of(layout, entry)?);
+            let [approved, revised, rejected] = task.autonomy().verdicts;
             report.proposals.approved += approved;
             report.proposals.revised += revised;
             report.proposals.rejected += rejected;
-            report.proposals.waiting += usize::from(task.status.is_open() && standing.awaits_person());
+            report.proposals.waiting += usize::from(task.status.is_open() && approval.awaits_person());
             if task.status == Status::Dropped {
                 continue;
             }
             for (counts, level) in
-                [(&mut by_tier, Some(standing.tier.level)), (&mut by_leverage, task.leverage)]
+                [(&mut by_tier, Some(approval.tier.level)), (&mut by_leverage, task.leverage)]
             {
                 let (tasks, done) = counts.entry(level).or_insert((0, 0));
                 (*tasks, *done) = (*tasks + 1, *done + usize::from(task.status == Status::Done));
@@ -109,7 +109,7 @@ impl Autonomy {
                     id: entry.id().to_owned(),
                     leverage,
                     impact,
-                    reason: task.mandate().impact_reason.clone(),
+                    reason: task.autonomy().impact_reason.clone(),
                 };
                 by_author.entry(entry.created_by.as_deref().unwrap_or("unsigned")).or_default().push(outcome);
             }
@@ -117,16 +117,15 @@ impl Autonomy {
                 let closer = judge
                     .confirmation(entry)?
                     .ok()
-                    .map(|checkpoint| checkpoint.checkpoint().content.author.clone());
-                let is_agents = closer.iter().chain(&task.assignee).any(|name| name.starts_with("agent:"));
+                    .map(|checkpoint| checkpoint.detail.content.author.clone());
+                let is_agents = closer.iter().chain(&task.assignee).any(ActorName::is_agent);
                 report.done_by_agents += usize::from(is_agents);
                 report.done_without_asking += usize::from(
-                    is_agents && task.mandate().proposal.is_none() && task.mandate().approval.is_none(),
+                    is_agents && task.autonomy().proposal.is_none() && task.autonomy().approval.is_none(),
                 );
-                report.done_without_approval.extend(
-                    (closer.is_none() && standing.tier.is_gated() && standing.state != State::Approved)
-                        .then(|| entry.to_ref()),
-                );
+                if closer.is_none() && approval.tier.is_gated() && approval.state != ApprovalState::Approved {
+                    report.done_without_approval.push(entry.to_ref());
+                }
             }
         }
         report.share_without_asking =
@@ -135,12 +134,12 @@ impl Autonomy {
         report.done_without_approval_total = report.done_without_approval.len();
         report.done_without_approval.truncate(MAX_LISTED);
         let leverage_by_author =
-            by_author.into_iter().map(|(author, outcomes)| Foresight::of(author, outcomes)).collect();
+            by_author.into_iter().map(|(author, outcomes)| LeverageByAuthor::of(author, outcomes)).collect();
         Ok(Self { by_tier: shares(by_tier), by_leverage: shares(by_leverage), leverage_by_author, ..report })
     }
 }
 
-impl Foresight {
+impl LeverageByAuthor {
     fn of(author: &str, mut outcomes: Vec<Miss>) -> Self {
         let tasks = outcomes.len();
         let mean = |value: fn(&Miss) -> u8| {

@@ -2,47 +2,44 @@
 
 use std::sync::Arc;
 
-use super::{Standing, State, Tier};
+use super::{ApprovalState, ApprovalStatus, Tier};
+use crate::hint::{Call, call, hint};
 use crate::record::approval::criterion_mark;
 use crate::record::task_body::Criterion;
-use crate::record::{Record, Status};
+use crate::record::{Problem, Record, Status, Task};
 use crate::store::Layout;
 use crate::{Error, Result};
 
-const SCALES: &str = "--leverage is how many other problems vanish with this one:
+const SCALES: &str = "The leverage is how many other problems vanish with this one:
   1 surface, 2 local, 3 one or two side benefits, 4 several at once, 5 a whole class.
---tier is who decides:
+The tier is who decides:
   1 docs, comments and typos; 2 work inside an existing pattern: you may act.
   3 a change of structure; 4 architecture or direction: a person approves first.
 With no tier, or with leverage 4 or 5, a task is at least tier 3.";
 
-/// Teaches both scales. `command` is the one to run instead, for routine work.
-pub fn require_leverage(leverage: Option<&String>, command: impl FnOnce() -> String) -> Result<()> {
-    if leverage.is_some() {
-        return Ok(());
-    }
-    let command = command();
-    Err(Error::refused("LEVERAGE_REQUIRED", "an agent's task needs --leverage")
-        .hint(format!("{SCALES}\nFor routine work, run: {command}"))
-        .detail("command", command))
+/// Teaches both scales. `routine` is the call to make instead, for routine work.
+pub fn missing_leverage(routine: Call) -> Error {
+    Error::refused("LEVERAGE_REQUIRED", "an agent's task needs a leverage")
+        .detail("command", routine.to_string())
+        .hint(hint!("{}\nFor routine work, run: {}", SCALES, routine))
 }
 
 /// `removed` are the criteria that the edit takes away or rewords.
 pub fn require_allowed_edit(
     layout: &Arc<Layout>,
-    before: &Record,
-    after: &Record,
+    before: &Record<Task>,
+    after: &Record<Task>,
     removed: &[Criterion],
 ) -> Result<()> {
-    let (old, new) = (before.task(), after.task());
+    let (old, new) = (&before.detail, &after.detail);
     let lost = |old: &[String], new: &[String], key: &str| {
         old.iter().find(|item| !new.contains(item)).map(|item| format!("remove `{item}` from the {key} of"))
     };
     let is_persons =
-        |criterion: &&Criterion| !old.mandate().agent_criteria.contains(&criterion_mark(&criterion.text));
+        |criterion: &&Criterion| !old.autonomy().agent_criteria.contains(&criterion_mark(&criterion.text));
     let revives = !old.status.is_open()
         && new.status.is_open()
-        && Standing::of(layout, before)?.state == State::Rejected;
+        && ApprovalStatus::of(layout, before)?.state == ApprovalState::Rejected;
     let forbidden = [
         (Tier::declared(layout, after).level < Tier::declared(layout, before).level)
             .then(|| "lower the tier of".to_owned()),
@@ -60,21 +57,15 @@ pub fn require_allowed_edit(
         (old.manual_override != new.manual_override).then(|| "change the override of".to_owned()),
         revives.then(|| "reopen a rejected task such as".to_owned()),
         // An unreadable value may be any of these.
-        (after.problems.len() < before.problems.len())
-            .then(|| "replace an unreadable value in".to_owned())
-            .filter(|_| before.problems.iter().any(|problem| is_guarded(&problem.message))),
+        (after.problems.len() < before.problems.len() && before.problems.iter().any(is_about_guarded_key))
+            .then(|| "replace an unreadable value in".to_owned()),
     ];
-    forbidden.into_iter().flatten().next().map_or(Ok(()), |what| {
-        Err(Error::refused("PEOPLE_ONLY", format!("only a person can {what} {}", before.id())).hint(format!(
-            "Nothing was changed. Say why it is needed: galpi task log {} TEXT",
-            before.shell_id()
-        )))
-    })
+    let Some(what) = forbidden.into_iter().flatten().next() else { return Ok(()) };
+    Err(Error::refused("PEOPLE_ONLY", format!("only a person can {what} {}", before.id()))
+        .hint(hint!("Nothing was changed. Say why it is needed: {}", call!("task log {} TEXT", before.id()))))
 }
 
-/// A problem with a value starts with its key.
-fn is_guarded(message: &str) -> bool {
-    ["tier:", "leverage:", "checks:", "files:", "depends_on:", "parent:", "override:"]
-        .iter()
-        .any(|key| message.starts_with(key))
+fn is_about_guarded_key(problem: &Problem) -> bool {
+    let guarded = ["tier", "leverage", "checks", "files", "depends_on", "parent", "override"];
+    problem.key.as_deref().is_some_and(|key| guarded.contains(&key))
 }

@@ -1,13 +1,10 @@
 //! The one gate that an agent passes to start, stage or close a task.
 
-use std::sync::Arc;
-
-use super::Standing;
-use crate::index::{Entry, Index};
-use crate::plan::{Agenda, Candidate};
-use crate::record::{Actor, Record};
-use crate::store::Layout;
-use crate::store::policy_settings::Checkpointers;
+use super::ApprovalStatus;
+use crate::hint::{Call, call, hint};
+use crate::record::{Actor, Record, Status, Task};
+use crate::store::Settings;
+use crate::store::policy_settings::{Checkpointers, PolicySettings};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,97 +24,119 @@ pub enum Action {
 }
 
 /// `what` completes "only a person can …".
-pub fn require_person(agent: Option<&Actor>, what: &str, command: &str) -> Result<()> {
-    match agent {
-        None => Ok(()),
-        Some(agent) => {
-            Err(Error::refused("PEOPLE_ONLY", format!("only a person can {what}, and the caller is {agent}"))
-                .hint(format!("Ask a person to run `{command}`.")))
-        }
-    }
+pub fn require_person(agent: Option<&Actor>, what: &str, call: Call) -> Result<()> {
+    let Some(agent) = agent else { return Ok(()) };
+    Err(Error::refused("PEOPLE_ONLY", format!("only a person can {what}, and the caller is {agent}"))
+        .hint(format!("Ask a person to run `{call}`.")))
 }
 
-/// The best ready task that the caller may start. An agent passes over those that need a person.
-pub fn next_task(
-    layout: &Arc<Layout>,
-    index: &Index,
-    agenda: &Agenda,
-    caller: &Actor,
-    is_free: &dyn Fn(&Entry) -> bool,
-) -> Result<Option<Candidate>> {
-    agenda.next_for(index, caller, |task| {
-        permit(layout, Some(caller).filter(|caller| caller.is_agent), task, Action::Start).is_ok()
-            && is_free(task)
-    })
-}
-
-/// `task` is as it would be afterwards, with whatever the same command declares.
-pub fn permit(layout: &Arc<Layout>, agent: Option<&Actor>, task: &Record, action: Action) -> Result<()> {
-    if agent.is_none() {
-        return Ok(());
-    }
+/// Holds an agent to the policy. `task` is as it would be afterwards, with whatever the same
+/// command declares.
+pub fn permit(
+    policy: &PolicySettings,
+    approval: &ApprovalStatus,
+    task: &Record<Task>,
+    action: Action,
+) -> Result<()> {
     // What can't be read might be its tier.
     crate::history::gate::require_readable(task)?;
-    let (standing, id) = (Standing::of(layout, task)?, task.shell_id());
-    if action != Action::Renew && !standing.is_cleared() {
+    let (id, tier) = (task.id(), &approval.tier);
+    if action != Action::Renew && !approval.is_cleared() {
         let message = format!(
-            "{} is tier {} because {}, and it {}",
-            task.id(),
-            standing.tier.level,
-            standing.tier.reason,
-            standing.describe(task)
+            "{id} is tier {} because {}, and it {}",
+            tier.level,
+            tier.reason,
+            approval.describe(task)
         );
         return Err(Error::refused("APPROVAL_REQUIRED", message)
-            .hint(standing.advice(task))
-            .detail("id", task.id())
-            .detail("effectiveTier", standing.tier.level)
-            .detail("state", standing.state));
+            .hint(approval.advice(task))
+            .detail("id", id)
+            .detail("effectiveTier", tier.level)
+            .detail("state", approval.state));
     }
     let makes_checkpoint = matches!(action, Action::RecordProgress | Action::Close { .. } | Action::Renew);
-    if makes_checkpoint && layout.settings.policy.checkpoint == Checkpointers::People {
-        let hint = format!("Stage it with `galpi stage {id}`, and a person runs `galpi checkpoint`.");
-        require_person(agent, "make a checkpoint in this workspace", "").map_err(|error| error.hint(hint))?;
+    if makes_checkpoint && policy.checkpoint == Checkpointers::People {
+        return Err(Error::refused("PEOPLE_ONLY", "only a person can make a checkpoint in this workspace")
+            .hint(hint!(
+                "Stage it with `{}`, and a person runs `galpi checkpoint`.",
+                call!("stage {}", id)
+            )));
     }
-    let mandate = task.task().mandate();
     match action {
         Action::Stage { keeps_open: false } => require_impact(task),
-        Action::Close { .. } if standing.tier.level > 1 && mandate.provenance.is_none() => Err(Error::refused("PROVENANCE_REQUIRED", format!("{} is tier {}, so closing it needs the rule, note or request that was followed", task.id(), standing.tier.level))
-            .hint(format!("Add --provenance TEXT to `galpi stage {id}` or `galpi done {id}`."))),
-        Action::Close { has_evidence: false } if standing.tier.level > 1 => Err(Error::refused("EVIDENCE_REQUIRED", format!("{} is tier {} and names no check, so closing it needs other evidence", task.id(), standing.tier.level))
-            .hint(format!("Add --run COMMAND, or --attest TEXT for what was seen; or name a check: galpi set {id} checks+=NAME"))),
-        Action::Close { .. } => require_impact(task),
+        Action::Close { has_evidence } => {
+            require_grounds(task, tier.level, has_evidence)?;
+            require_impact(task)
+        }
         _ => Ok(()),
     }
 }
 
-fn require_impact(record: &Record) -> Result<()> {
-    let task = record.task();
+/// From tier 2, closing says what the work followed and what shows that it is done.
+fn require_grounds(task: &Record<Task>, tier: u8, has_evidence: bool) -> Result<()> {
+    let id = task.id();
+    if tier == 1 {
+        return Ok(());
+    }
+    if task.detail.autonomy().provenance.is_none() {
+        let message =
+            format!("{id} is tier {tier}, so closing it needs the rule, note or request that was followed");
+        let (done, stage) = (call!("done {} --provenance TEXT", id), call!("stage {} --provenance TEXT", id));
+        return Err(Error::refused("PROVENANCE_REQUIRED", message).hint(hint!(
+            "Give it with `{}` or `{}`.",
+            done,
+            stage
+        )));
+    }
+    if !has_evidence {
+        let message = format!("{id} is tier {tier} and names no check, so closing it needs other evidence");
+        return Err(Error::refused("EVIDENCE_REQUIRED", message).hint(hint!(
+            "Run a command with `{}`, say what was seen with `{}`, or name a check: {}",
+            call!("done {} --run COMMAND", id),
+            call!("done {} --attest TEXT", id),
+            call!("set {} checks+=NAME", id)
+        )));
+    }
+    Ok(())
+}
+
+fn require_impact(record: &Record<Task>) -> Result<()> {
+    let task = &record.detail;
     let Some(leverage) = task.leverage else { return Ok(()) };
     let message = match task.impact {
         None => {
             format!("{} was expected to have leverage {leverage}; say what it turned out to be", record.id())
         }
-        Some(impact) if impact != leverage && task.mandate().impact_reason.is_none() => {
+        Some(impact) if impact != leverage && task.autonomy().impact_reason.is_none() => {
             format!("{} was expected to have leverage {leverage} and had {impact}; say why", record.id())
         }
         Some(_) => return Ok(()),
     };
-    Err(Error::refused("IMPACT_REQUIRED", message)
-        .hint(format!("Add --impact N (1 to 5), and --because TEXT if that isn't {leverage}.")))
+    Err(Error::refused("IMPACT_REQUIRED", message).hint(hint!(
+        "Give the impact from 1 to 5, and the reason if that isn't {}: {}",
+        leverage.to_string(),
+        call!("stage {} --impact N --because TEXT", record.id())
+    )))
 }
 
-/// The command with which an agent finishes a task, with all that the gate will ask for. `None` if
-/// its part is over.
-pub fn closing_command(layout: &Layout, record: &Record, standing: &Standing) -> Option<String> {
-    let (task, settings) = (record.task(), &layout.settings);
+/// The call with which an agent finishes a task, with all that the gate will ask for. `None` if its
+/// part is over.
+pub fn closing_call(settings: &Settings, record: &Record<Task>, approval: &ApprovalStatus) -> Option<Call> {
+    let (task, needs_grounds) = (&record.detail, approval.tier.level > 1);
     let may_close = settings.policy.checkpoint == Checkpointers::Anyone;
+    if !may_close && task.status == Status::Staged {
+        return None;
+    }
+    let mut call = if may_close { call!("done {}", record.id()) } else { call!("stage {}", record.id()) };
+    if needs_grounds && task.autonomy().provenance.is_none() {
+        call = call.with(call!("--provenance TEXT"));
+    }
+    if task.leverage.is_some() && task.impact.is_none() {
+        call = call.with(call!("--impact N"));
+    }
     let has_checks = !task.checks.is_empty() || settings.checks.values().any(|check| check.always);
-    let flags = [
-        (standing.tier.level > 1 && task.mandate().provenance.is_none(), " --provenance TEXT"),
-        (task.leverage.is_some() && task.impact.is_none(), " --impact N"),
-        (may_close && standing.tier.level > 1 && !has_checks, " --run COMMAND"),
-    ];
-    let flags: String = flags.iter().filter(|(is_needed, _)| *is_needed).map(|(_, flag)| *flag).collect();
-    (may_close || task.status != crate::record::Status::Staged)
-        .then(|| format!("galpi {} {}{flags}", if may_close { "done" } else { "stage" }, record.shell_id()))
+    if may_close && needs_grounds && !has_checks {
+        call = call.with(call!("--run COMMAND"));
+    }
+    Some(call)
 }

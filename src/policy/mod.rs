@@ -2,12 +2,12 @@
 //!
 //! This guards against mistakes: a process that can edit the files can get round it.
 
+mod approval;
 mod calibration;
 mod edits;
 mod gate;
-mod standing;
 
-pub use calibration::{Autonomy, Share};
-pub use edits::{require_allowed_edit, require_leverage};
-pub use gate::{Action, closing_command, next_task, permit, require_person};
-pub use standing::{Standing, State, Tier};
+pub use approval::{ApprovalState, ApprovalStatus, Tier};
+pub use calibration::{AutonomyReport, Share};
+pub use edits::{missing_leverage, require_allowed_edit};
+pub use gate::{Action, closing_call, permit, require_person};

@@ -2,47 +2,102 @@
 
 use std::fmt;
 
+use super::id::text_type;
 use super::name::fold;
 
+const AGENT: &str = "agent:";
+const HUMAN: &str = "human:";
+
+/// The caller, who is known to be a person or an agent.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Actor {
-    pub is_agent: bool,
-    name: String,
+pub struct Actor(ActorName);
+
+text_type! {
+    /// Someone as a record names them. People leave the prefix out when they type a name, and it
+    /// then stands for the person and the agent alike.
+    ActorName
 }
 
 impl Actor {
     pub fn human(name: &str) -> Self {
-        Self::new(false, name.strip_prefix("human:").unwrap_or(name))
+        Self::new(HUMAN, name)
     }
 
     pub fn agent(name: &str) -> Self {
-        Self::new(true, name.strip_prefix("agent:").unwrap_or(name))
+        Self::new(AGENT, name)
     }
 
     /// A log entry's signature ends at a colon or a bracket, so names hold neither.
-    fn new(is_agent: bool, name: &str) -> Self {
+    fn new(prefix: &str, name: &str) -> Self {
+        let name = name.strip_prefix(prefix).unwrap_or(name);
         let plain = name.replace(|c: char| c.is_control() || ":()".contains(c), " ");
-        Self { is_agent, name: super::text::one_line(&plain) }
+        Self(ActorName(format!("{prefix}{}", super::text::one_line(&plain))))
     }
 
-    pub fn name(&self) -> &str {
-        &self.name
+    pub fn is_agent(&self) -> bool {
+        self.0.is_agent()
     }
 
-    /// Whether `written` names this actor. People leave the prefix out when they type a name.
-    pub fn is(&self, written: &str) -> bool {
-        let other_prefix = if self.is_agent { "human:" } else { "agent:" };
-        !written.starts_with(other_prefix) && fold(bare_name(written)) == fold(&self.name)
+    /// What it signs records with.
+    pub fn name(&self) -> &ActorName {
+        &self.0
+    }
+
+    pub fn is(&self, written: &ActorName) -> bool {
+        self.0.may_be(written)
     }
 }
 
-/// A written name without its `human:`, `agent:` or `@`.
-pub fn bare_name(written: &str) -> &str {
-    ["human:", "agent:", "@"].iter().find_map(|prefix| written.strip_prefix(prefix)).unwrap_or(written).trim()
+impl ActorName {
+    pub fn is_agent(&self) -> bool {
+        self.starts_with(AGENT)
+    }
+
+    fn is_human(&self) -> bool {
+        self.starts_with(HUMAN)
+    }
+
+    /// Whether `text` opens with a name that says which of the two it is.
+    pub fn opens(text: &str) -> bool {
+        text.starts_with(AGENT) || text.starts_with(HUMAN)
+    }
+
+    /// Without its `human:`, `agent:` or `@`.
+    pub fn bare(&self) -> &str {
+        [HUMAN, AGENT, "@"].iter().find_map(|prefix| self.strip_prefix(prefix)).unwrap_or(self).trim()
+    }
+
+    /// The form in which names are looked up.
+    pub fn key(&self) -> String {
+        fold(self.bare())
+    }
+
+    /// Whether the two can name the same actor.
+    pub fn may_be(&self, other: &Self) -> bool {
+        let differ_in_kind = (self.is_agent() && other.is_human()) || (self.is_human() && other.is_agent());
+        !differ_in_kind && self.key() == other.key()
+    }
 }
 
 impl fmt::Display for Actor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}:{}", if self.is_agent { "agent" } else { "human" }, self.name)
+        self.0.fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_tells_an_agent_from_a_person_of_the_same_name() {
+        let means = |written: &str| Actor::agent("Kim").is(&ActorName::new(written));
+        assert_eq!(["kim", "@KIM", "agent:kim"].map(means), [true; 3]);
+        assert_eq!(["human:kim", "agent:kimi", ""].map(means), [false; 3]);
+    }
+
+    #[test]
+    fn a_name_cannot_pass_for_the_other_kind_or_end_a_signature() {
+        assert_eq!(Actor::agent("human:kim (x)").to_string(), "agent:human kim x");
     }
 }

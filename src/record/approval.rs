@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ActorName;
 use super::digest::digest;
 use super::fields::Fields;
 use super::task_body::TaskBody;
@@ -14,7 +15,7 @@ pub struct Proposal {
     /// The number of an option, from 1.
     pub recommend: Option<usize>,
     pub summary: Option<String>,
-    pub by: Option<String>,
+    pub by: Option<ActorName>,
     pub time: Option<String>,
 }
 
@@ -32,7 +33,7 @@ pub struct Approval {
     pub option: Option<usize>,
     /// The decision, or the reason for sending the proposal back or rejecting it.
     pub text: Option<String>,
-    pub by: Option<String>,
+    pub by: Option<ActorName>,
     pub time: Option<String>,
     /// The digest of the proposal, the goal and the tier that were decided on.
     pub binds: Option<String>,
@@ -40,7 +41,7 @@ pub struct Approval {
 
 /// What a task says about who may decide it, and what it was worth.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Mandate {
+pub struct Autonomy {
     pub resolves: Vec<String>,
     pub leverage_reason: Option<String>,
     pub impact_reason: Option<String>,
@@ -82,7 +83,7 @@ impl Proposal {
             options: node.get("options").map(Node::leaves).into_iter().flatten().map(str::to_owned).collect(),
             recommend: node.text_at("recommend").and_then(|number| number.parse().ok()),
             summary: field("summary").or_else(|| node.text().map(str::to_owned)),
-            by: field("by"),
+            by: field("by").map(ActorName::new),
             time: field("time"),
         }
     }
@@ -93,7 +94,7 @@ impl Proposal {
             ("summary", text(&self.summary)),
             ("options", options),
             ("recommend", self.recommend.map_or(Node::Null, Node::bare)),
-            ("by", text(&self.by)),
+            ("by", self.by.as_ref().map_or(Node::Null, Node::from)),
             ("time", text(&self.time)),
         ])
     }
@@ -120,7 +121,7 @@ impl Approval {
             verdict,
             option,
             text: field(verdict.text_key()),
-            by: field("by"),
+            by: field("by").map(ActorName::new),
             time: field("time"),
             binds: field("binds"),
         })
@@ -132,7 +133,7 @@ impl Approval {
             ("verdict", self.verdict.as_str().into()),
             ("option", option),
             (self.verdict.text_key(), text(&self.text)),
-            ("by", text(&self.by)),
+            ("by", self.by.as_ref().map_or(Node::Null, Node::from)),
             ("time", text(&self.time)),
             ("binds", text(&self.binds)),
         ])
@@ -148,13 +149,13 @@ impl Approval {
     }
 }
 
-impl Mandate {
+impl Autonomy {
     /// `None` for a task that says nothing of this, as most don't.
     pub(super) fn read(fields: &mut Fields<'_>, body: &TaskBody<'_>) -> Option<Box<Self>> {
         let proposal = fields.node("proposal").map(Proposal::read);
         let approval = fields.node("approval").and_then(Approval::read);
         let log = if proposal.is_some() || approval.is_some() { body.log() } else { Vec::new() };
-        let mandate = Self {
+        let autonomy = Self {
             // These are sentences, so a comma separates nothing.
             resolves: fields
                 .node("resolves")
@@ -173,6 +174,6 @@ impl Mandate {
                 log.iter().filter(|entry| entry.kind.as_deref() == Some(verdict.as_str())).count()
             }),
         };
-        (mandate != Self::default()).then(|| Box::new(mandate))
+        (autonomy != Self::default()).then(|| Box::new(autonomy))
     }
 }

@@ -8,21 +8,20 @@ use serde::{Deserialize, Serialize};
 use serde_yaml::Value;
 
 use super::digest::Hasher;
+use super::id::SHORT_HASH;
 use super::markdown::{code_blocks, escaped, fenced};
-use super::name::file_stem;
 use super::text::{Text, with_lf};
-use super::{Problem, Status, front_matter, yaml};
+use super::{ActorName, CheckpointId, Problem, Status, TaskId, front_matter, yaml};
 
 /// The version of the file format. A reader refuses a higher one.
 pub const FORMAT: u32 = 1;
-const SHORT_HASH: usize = 12;
 
 /// The front matter. The body repeats it for readers, and adds the tasks' text and the output.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub format: u32,
     pub message: String,
-    pub author: String,
+    pub author: ActorName,
     pub time: Timestamp,
     /// The full hashes of all heads at the time.
     #[serde(default)]
@@ -42,7 +41,7 @@ pub struct Checkpoint {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Loss {
-    pub id: String,
+    pub id: CheckpointId,
     /// For one that was changed, the hash that its file had then. A further change is a new defect.
     #[serde(default)]
     pub remains: Option<String>,
@@ -57,7 +56,7 @@ pub struct GitState {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TaskEntry {
-    pub id: String,
+    pub id: TaskId,
     pub title: String,
     pub path: String,
     pub token: String,
@@ -108,23 +107,13 @@ pub struct Attachments {
     pub outputs: Vec<String>,
 }
 
-pub fn id_of_hash(hash: &str) -> String {
-    format!("C-{}", hash.get(..SHORT_HASH).unwrap_or(hash))
-}
-
-/// The start of a hash that a file's name ends in.
-pub fn hash_in_name(path: &str) -> Option<&str> {
-    let (_, hash) = file_stem(path).rsplit_once('-')?;
-    (hash.len() == SHORT_HASH && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(hash)
-}
-
 impl Checkpoint {
     pub fn file_name(&self, hash: &str) -> String {
         format!("{}-{}.md", self.time.strftime("%Y%m%dT%H%M%SZ"), &hash[..SHORT_HASH])
     }
 
-    pub fn entry(&self, task_id: &str) -> Option<&TaskEntry> {
-        self.tasks.iter().find(|entry| entry.id == task_id)
+    pub fn entry(&self, task: &TaskId) -> Option<&TaskEntry> {
+        self.tasks.iter().find(|entry| entry.id == *task)
     }
 
     /// The file's text. It holds no CR, so its hash is the same in a CRLF checkout.
@@ -201,7 +190,7 @@ impl CheckpointFile {
         let problem = parsed.as_ref().err().map(|why| {
             Problem::new("CHECKPOINT_UNREADABLE", 1, format!("this can't be read as a checkpoint: {why}"), "Restore it from git, upgrade galpi if it is newer, or move it out of the checkpoints folder.")
         });
-        let intact = parsed.is_ok() && hash_in_name(path).is_some_and(|named| hash.starts_with(named));
+        let intact = parsed.is_ok() && CheckpointId::in_file_name(path) == Some(CheckpointId::of_hash(&hash));
         (Self { hash, intact, content: parsed.unwrap_or_default() }, problem)
     }
 }

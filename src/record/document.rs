@@ -3,38 +3,55 @@
 
 use std::ops::Range;
 
-use super::Problem;
 use super::front_matter::{FrontMatter, KeyLines, indent_of};
 use super::text::{Text, line_at, lines_with_offsets};
 use super::yaml::{self, Node, scalar};
+use super::{Kind, Problem};
 
 #[derive(Debug, Clone)]
 pub struct Document {
     text: Text,
     front: FrontMatter,
+    /// Whether git's conflict markers in it are text like any other.
+    allows_markers: bool,
 }
 
 impl Document {
-    pub fn parse(text: Text) -> Result<Self, Box<(Text, Problem)>> {
-        let front =
-            FrontMatter::parse(&text.content).map_err(|problem| problem.with_odd_space_named(&text.content));
-        // A message's text is never edited, so a conflict marker in it is one that was sent.
-        let is_message =
-            front.as_ref().is_ok_and(|front| front.get("purpose").and(front.get("to")).is_some());
-        let conflict = || super::markdown::merge_conflict(&text.content).filter(|_| !is_message);
-        let front = text.problem().or_else(conflict).map_or(front, Err);
+    /// A message's text is never edited, so a conflict marker in it is one that was sent.
+    pub fn parse(kind: Kind, text: Text) -> Result<Self, Box<(Text, Problem)>> {
+        Self::parse_with(text, kind == Kind::Message)
+    }
+
+    /// For a file whose kind isn't known: whether it has a conflict is left to whoever reads it next.
+    pub fn parse_any(text: Text) -> Option<Self> {
+        Self::parse_with(text, true).ok()
+    }
+
+    fn parse_with(text: Text, allows_markers: bool) -> Result<Self, Box<(Text, Problem)>> {
+        let mut problem = text.problem();
+        if problem.is_none() && !allows_markers {
+            problem = super::markdown::merge_conflict(&text.content);
+        }
+        let front = match problem {
+            Some(problem) => Err(problem),
+            None => FrontMatter::parse(&text.content)
+                .map_err(|problem| problem.with_odd_space_named(&text.content)),
+        };
         match front {
-            Ok(front) => Ok(Self { text, front }),
-            Err(problem) => Err(Box::new((text, problem))),
+            Ok(front) => Ok(Self { text, front, allows_markers }),
+            Err(problem) => {
+                let problem = problem.placed_in(&text.content, &FrontMatter::default());
+                Err(Box::new((text, problem)))
+            }
         }
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Problem> {
-        Self::parse(Text::decode(bytes)).map_err(|failure| failure.1)
+    pub fn from_bytes(kind: Kind, bytes: &[u8]) -> Result<Self, Problem> {
+        Self::parse(kind, Text::decode(bytes)).map_err(|failure| failure.1)
     }
 
     /// A new file. Keys whose value is null or an empty list are left out.
-    pub fn compose(entries: &[(&str, Node)], body: &str) -> Result<Self, Problem> {
+    pub fn compose(kind: Kind, entries: &[(&str, Node)], body: &str) -> Result<Self, Problem> {
         let is_given = |value: &Node| !matches!(value, Node::Null) && *value != Node::List(Vec::new());
         let front: String = entries
             .iter()
@@ -43,7 +60,7 @@ impl Document {
             .collect();
         let body =
             if body.is_empty() { String::new() } else { format!("\n{}\n", body.trim_end_matches('\n')) };
-        Self::parse(Text::new(format!("---\n{front}---\n{body}"))).map_err(|failure| failure.1)
+        Self::parse(kind, Text::new(format!("---\n{front}---\n{body}"))).map_err(|failure| failure.1)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -138,7 +155,7 @@ impl Document {
         let line = line_at(self.content(), span.start);
         let mut text = self.text.clone();
         text.content.replace_range(span, replacement);
-        let edited = Self::parse(text).map_err(|failure| {
+        let edited = Self::parse_with(text, self.allows_markers).map_err(|failure| {
             if failure.1.code == "INVALID_FRONT_MATTER" { unsafe_edit(line) } else { failure.1 }
         })?;
         if edited.front.entries != entries || edited.body() != body {

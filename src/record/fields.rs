@@ -1,9 +1,9 @@
 //! Reading typed values from front matter, forgivingly, and reporting those that make no sense.
 
-use super::Problem;
 use super::front_matter::FrontMatter;
 use super::keys::{self, Form};
 use super::yaml::Node;
+use super::{ActorName, Problem};
 
 pub struct Fields<'a> {
     front: &'a FrontMatter,
@@ -23,13 +23,13 @@ impl<'a> Fields<'a> {
     }
 
     pub fn report(&mut self, code: &str, key: &str, message: &str) {
-        let line = self.front.line_of(self.text, key);
-        self.problems.push(Problem::new(
-            code,
-            line,
-            format!("{key}: {message}"),
-            "Correct the value in an editor or with `galpi set`.",
-        ));
+        let hint = "Correct the value in an editor or with `galpi set`.";
+        let problem = Problem::new(code, 1, format!("{key}: {message}"), hint).about_key(key);
+        self.problems.push(problem.placed_in(self.text, self.front));
+    }
+
+    pub fn actor(&mut self, key: &str) -> Option<ActorName> {
+        self.text(key).map(ActorName::new)
     }
 
     /// One value. A list of one, as property editors write it, counts as that value.

@@ -122,11 +122,12 @@ impl FrontMatter {
         self.position(key).map(|index| &self.entries[index].1)
     }
 
-    pub fn line_of(&self, text: &str, key: &str) -> usize {
-        self.key_lines(text)
-            .iter()
-            .find(|lines| same_key(lines.key, key))
-            .map_or(1, |lines| line_at(text, lines.span.start))
+    /// Where `key` starts, and where its value stands.
+    pub fn place_of(&self, text: &str, key: &str) -> Option<(usize, Range<usize>)> {
+        let lines = self.key_lines(text).into_iter().find(|lines| same_key(lines.key, key))?;
+        let value = text[lines.value_start..lines.span.end].trim_start();
+        let start = lines.span.end - value.len();
+        Some((lines.span.start, start..start + value.trim_end().len()))
     }
 
     pub fn key_lines<'a>(&self, text: &'a str) -> Vec<KeyLines<'a>> {

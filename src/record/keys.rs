@@ -122,6 +122,12 @@ pub const KEYS: &[Key] = &[
         "Ties this staging to the checkpoint that takes it.",
     ),
     key("checkpoint", Form::Managed("`galpi done`"), TASK, "The checkpoint that closed the task."),
+    key(
+        "relinked",
+        Form::Managed("`galpi move`"),
+        TASK,
+        "The goal's digest before and after a move rewrote its links, so that evidence and approvals stand.",
+    ),
     key("kind", Form::Text, NOTE, "Free text, such as decision or rule."),
     key("pinned", Form::Flag, NOTE, "Whether resume always shows the note."),
     key("supersedes", Form::References(Kind::Note), NOTE, "Notes that this one replaces."),

@@ -18,8 +18,8 @@ pub type TextMerge<'a> = &'a dyn Fn(Versions<&str>) -> (String, bool);
 /// The merged file, saved as ours is, and whether it is free of conflicts. `None` if a version
 /// can't be parsed, or the result couldn't be: that is for git's own merge.
 pub fn merge(files: Versions<&[u8]>, merge_text: TextMerge<'_>) -> Option<(Vec<u8>, bool)> {
-    let [base, ours, theirs] = files.map(Document::from_bytes);
-    let documents = [base.ok()?, ours.ok()?, theirs.ok()?];
+    let [base, ours, theirs] = files.map(|bytes| Document::parse_any(Text::decode(bytes)));
+    let documents = [base?, ours?, theirs?];
     let fronts = documents
         .each_ref()
         .map(|document| document.front().span.clone().map(|span| &document.content()[span]));
@@ -28,7 +28,7 @@ pub fn merge(files: Versions<&[u8]>, merge_text: TextMerge<'_>) -> Option<(Vec<u
     let mut text = Text::decode(files[1]);
     text.content = if fronts[1..] == [None, None] { body } else { format!("---\n{front}---\n{body}") };
     let is_clean = front_is_clean && body_is_clean;
-    (!is_clean || Document::parse(text.clone()).is_ok()).then(|| (text.encode(), is_clean))
+    (!is_clean || Document::parse_any(text.clone()).is_some()).then(|| (text.encode(), is_clean))
 }
 
 /// The side that changed, unless both did and differ.
@@ -113,7 +113,7 @@ fn merge_values(key: &str, blocks: Versions<&str>) -> Option<String> {
         }
         None => return None,
     };
-    let mut document = Document::from_bytes(files[kept].as_bytes()).ok()?;
+    let mut document = Document::parse_any(Text::new(files[kept].clone()))?;
     if value == Node::Null { document.remove(key) } else { document.set(key, value) }.ok()?;
     fences(document.content()).map(|(span, _)| document.content()[span].to_owned())
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::Fields;
 use super::name::fold;
+use super::{ActorName, Editable, Head};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -33,19 +34,19 @@ impl fmt::Display for Purpose {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
-    pub from: Option<String>,
-    pub to: Option<String>,
+    pub from: Option<ActorName>,
+    pub to: Option<ActorName>,
     pub purpose: Purpose,
     pub task: Option<String>,
     pub reply_to: Option<String>,
     pub is_handled: bool,
 }
 
-impl Message {
-    pub(super) fn read(fields: &mut Fields<'_>) -> Self {
+impl Editable for Message {
+    fn read(_: &Head, fields: &mut Fields<'_>, _: &str) -> Self {
         Self {
-            from: fields.text("from"),
-            to: fields.text("to"),
+            from: fields.actor("from"),
+            to: fields.actor("to"),
             purpose: fields.parsed("purpose", Purpose::parse).unwrap_or_default(),
             task: fields.reference("task"),
             reply_to: fields.reference("reply_to"),
@@ -54,10 +55,12 @@ impl Message {
                 .is_some_and(|time| super::fields::parse_flag(&time) != Ok(false)),
         }
     }
+}
 
+impl Message {
     /// One that was written by hand, with no sender, is a person's.
     pub fn is_from_person(&self) -> bool {
-        !self.from.as_ref().is_some_and(|from| from.starts_with("agent:"))
+        !self.from.as_ref().is_some_and(ActorName::is_agent)
     }
 
     /// The body of a file that holds `text`.

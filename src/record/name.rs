@@ -139,11 +139,3 @@ pub fn reference_key(reference: &str) -> String {
         fold(reference)
     }
 }
-
-/// `word` as it must be typed in a shell, for commands that messages suggest.
-pub fn shell_word(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:@=+,".contains(c)) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
-}

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{Fields, parse_flag};
 use super::yaml::Node;
+use super::{Editable, Head};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Note {
@@ -16,8 +17,8 @@ pub struct Note {
     pub files_seen: Vec<(String, String)>,
 }
 
-impl Note {
-    pub(super) fn read(fields: &mut Fields<'_>) -> Self {
+impl Editable for Note {
+    fn read(_: &Head, fields: &mut Fields<'_>, _: &str) -> Self {
         Self {
             kind: fields.list("kind").into_iter().next(),
             pinned: fields.parsed("pinned", parse_flag).unwrap_or(false),

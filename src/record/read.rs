@@ -1,77 +1,66 @@
 //! From a file's bytes to a record. It never fails: a bad file gives a record with problems.
 
-use super::checkpoint::{hash_in_name, id_of_hash};
 use super::fields::Fields;
 use super::front_matter::{fences, key_lines};
 use super::name::{composed, file_stem};
 use super::task_body::TaskBody;
 use super::text::{Text, one_line};
 use super::{
-    CheckpointFile, Detail, Document, Edge, Kind, Message, Note, Problem, Record, Relation, Status, Task,
-    When, markdown,
+    CheckpointFile, CheckpointId, Detail, Document, Edge, Head, Kind, Message, Note, Problem, Record,
+    Relation, Status, Task, When, markdown,
 };
 
+/// The detail of a record that galpi edits, which is read from its document.
+pub trait Editable: Clone {
+    fn read(head: &Head, fields: &mut Fields<'_>, body: &str) -> Self;
+}
+
+impl Editable for Detail {
+    fn read(head: &Head, fields: &mut Fields<'_>, body: &str) -> Self {
+        match head.kind {
+            Kind::Task => Task::read(head, fields, body).into(),
+            Kind::Message => Message::read(head, fields, body).into(),
+            Kind::Note | Kind::Checkpoint => Note::read(head, fields, body).into(),
+        }
+    }
+}
+
+impl<D: Editable> Record<D> {
+    pub fn from_document(kind: Kind, path: &str, document: &Document) -> Self {
+        let mut fields = Fields::new(document.front(), document.content());
+        let title = fields.text("title").map(|title| one_line(&title)).or_else(|| match kind {
+            Kind::Task => first_heading(&TaskBody::new(document.body()).description()),
+            Kind::Message => Some(markdown::gist(document.body(), 80)).filter(|gist| !gist.is_empty()),
+            Kind::Note | Kind::Checkpoint => first_heading(document.body()),
+        });
+        let mut head = Head::titled(kind, path, title);
+        let detail = D::read(&head, &mut fields, document.body());
+        head.own_id = fields.text("id");
+        head.tags = fields.list("tags").iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect();
+        head.aliases = fields.list("aliases");
+        head.files = fields.list("files");
+        // Note tools each write this in their own way, and nothing is decided by it.
+        head.created = fields.node("created").and_then(|node| When::parse(node.text()?).ok());
+        head.created_by = fields.actor("created_by");
+        head.problems = fields.problems.into_iter().map(|problem| problem.at(path)).collect();
+        Self { head, detail }
+    }
+}
+
 impl Record {
-    /// The record, and the links in its body.
+    /// The record, and the links in its body: the first of each that is written alike.
     pub fn read(kind: Kind, path: &str, bytes: &[u8]) -> (Self, Vec<Edge>) {
         if kind == Kind::Checkpoint {
-            return (Self::read_checkpoint(path, bytes), Vec::new());
+            return (Record::read_checkpoint(path, bytes).into_any(), Vec::new());
         }
-        match Document::parse(Text::decode(bytes)) {
+        match Document::parse(kind, Text::decode(bytes)) {
             Ok(document) => (Self::from_document(kind, path, &document), body_links(&document)),
             Err(failure) => {
                 let (text, problem) = *failure;
                 let mut record = Self::unreadable(kind, path, problem);
-                record.salvage_names(&text.content);
+                record.head.salvage_names(&text.content);
                 (record, Vec::new())
             }
-        }
-    }
-
-    pub fn from_document(kind: Kind, path: &str, document: &Document) -> Self {
-        let mut fields = Fields::new(document.front(), document.content());
-        let task_body = (kind == Kind::Task).then(|| TaskBody::new(document.body()));
-        let title = fields.text("title").map(|title| one_line(&title)).or_else(|| match &task_body {
-            Some(body) => first_heading(&body.description()),
-            None if kind == Kind::Message => {
-                Some(markdown::gist(document.body(), 80)).filter(|gist| !gist.is_empty())
-            }
-            None => first_heading(document.body()),
-        });
-        let title = title.unwrap_or_else(|| composed(file_stem(path)).into_owned());
-        let detail = match (&task_body, kind) {
-            (Some(body), _) => Detail::Task(Task::read(&mut fields, &title, body)),
-            (None, Kind::Message) => Detail::Message(Message::read(&mut fields)),
-            (None, _) => Detail::Note(Note::read(&mut fields)),
-        };
-        Self {
-            path: path.to_owned(),
-            own_id: fields.text("id"),
-            title,
-            tags: fields.list("tags").iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect(),
-            aliases: fields.list("aliases"),
-            files: fields.list("files"),
-            // Note tools each write this in their own way, and nothing is decided by it.
-            created: fields.node("created").and_then(|node| When::parse(node.text()?).ok()),
-            created_by: fields.text("created_by"),
-            problems: fields.problems.into_iter().map(|problem| problem.at(path)).collect(),
-            detail,
-        }
-    }
-
-    /// A record with nothing but its path and its detail.
-    pub fn bare(path: &str, detail: Detail, problem: Option<Problem>) -> Self {
-        Self {
-            path: path.to_owned(),
-            own_id: None,
-            title: composed(file_stem(path)).into_owned(),
-            tags: Vec::new(),
-            aliases: Vec::new(),
-            files: Vec::new(),
-            created: None,
-            created_by: None,
-            problems: problem.map(|problem| problem.at(path)).into_iter().collect(),
-            detail,
         }
     }
 
@@ -83,7 +72,25 @@ impl Record {
             Kind::Checkpoint => Detail::Checkpoint(CheckpointFile::read(path, b"").0),
             Kind::Message => Detail::Message(Message::default()),
         };
-        Self::bare(path, detail, Some(problem))
+        Self { head: Head { problems: vec![problem.at(path)], ..Head::titled(kind, path, None) }, detail }
+    }
+}
+
+impl Head {
+    /// Nothing but a path and a title. Without a title, the file's name serves.
+    pub fn titled(kind: Kind, path: &str, title: Option<String>) -> Self {
+        Self {
+            kind,
+            path: path.to_owned(),
+            own_id: None,
+            title: title.unwrap_or_else(|| composed(file_stem(path)).into_owned()),
+            tags: Vec::new(),
+            aliases: Vec::new(),
+            files: Vec::new(),
+            created: None,
+            created_by: None,
+            problems: Vec::new(),
+        }
     }
 
     /// Takes the id and title of a broken file as plain lines, so that it is still found by them.
@@ -104,14 +111,21 @@ impl Record {
             self.title = title;
         }
     }
+}
 
-    fn read_checkpoint(path: &str, bytes: &[u8]) -> Self {
+impl Record<CheckpointFile> {
+    pub fn read_checkpoint(path: &str, bytes: &[u8]) -> Self {
         let (file, problem) = CheckpointFile::read(path, bytes);
-        let own_id = Some(id_of_hash(hash_in_name(path).unwrap_or(&file.hash)));
+        let id = CheckpointId::in_file_name(path).unwrap_or_else(|| CheckpointId::of_hash(&file.hash));
         let content = &file.content;
-        let title = content.message.lines().next().map_or_else(|| file_stem(path).to_owned(), one_line);
-        let (created, created_by) = (Some(When::Instant(content.time)), Some(content.author.clone()));
-        Self { own_id, title, created, created_by, ..Self::bare(path, Detail::Checkpoint(file), problem) }
+        let head = Head {
+            own_id: Some(id.to_string()),
+            created: Some(When::Instant(content.time)),
+            created_by: Some(content.author.clone()),
+            problems: Vec::from_iter(problem.map(|problem| problem.at(path))),
+            ..Head::titled(Kind::Checkpoint, path, content.message.lines().next().map(one_line))
+        };
+        Self { head, detail: file }
     }
 }
 
@@ -124,7 +138,7 @@ fn body_links(document: &Document) -> Vec<Edge> {
     links.sort_by_key(|link| link.span.start);
     let (mut line, mut counted) = (document.body_line(), 0);
     let mut seen = foldhash::HashSet::default();
-    let mut edges = Vec::new();
+    let (mut edges, body_start) = (Vec::new(), document.front().body_start);
     for link in links {
         line += document.body()[counted..link.span.start].matches('\n').count();
         counted = link.span.start;
@@ -135,6 +149,7 @@ fn body_links(document: &Document) -> Vec<Edge> {
                 heading: link.heading,
                 is_relative_path: !link.is_wikilink,
                 line,
+                span: Some(body_start + link.span.start..body_start + link.span.end),
             });
         }
     }

@@ -65,11 +65,20 @@ pub struct Edge {
     pub is_relative_path: bool,
     /// Zero for a pointer in front matter.
     pub line: usize,
+    /// Of a link in a body: its bytes in the file's text, as in a problem.
+    pub span: Option<std::ops::Range<usize>>,
 }
 
 impl Edge {
     pub fn to(relation: Relation, target: &str) -> Self {
-        Self { relation, target: target.to_owned(), heading: None, is_relative_path: false, line: 0 }
+        Self {
+            relation,
+            target: target.to_owned(),
+            heading: None,
+            is_relative_path: false,
+            line: 0,
+            span: None,
+        }
     }
 }
 

@@ -5,10 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::approval::Mandate;
+use super::approval::Autonomy;
 use super::fields::Fields;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
+use super::yaml::Node;
+use super::{ActorName, CheckpointId, Editable, Head};
 
 pub const DEFAULT_IMPORTANCE: u8 = 3;
 
@@ -113,7 +115,7 @@ impl Override {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     pub status: Status,
-    pub assignee: Option<String>,
+    pub assignee: Option<ActorName>,
     pub parent: Option<String>,
     pub depends_on: Vec<String>,
     pub deadline: Option<When>,
@@ -128,18 +130,19 @@ pub struct Task {
     pub checks: Vec<String>,
     pub start_commit: Option<String>,
     pub worktree: Option<String>,
-    pub staged_by: Option<String>,
+    pub staged_by: Option<ActorName>,
     pub staged_from: Option<Status>,
     pub stage_token: Option<String>,
-    pub checkpoint: Option<String>,
+    pub checkpoint: Option<CheckpointId>,
     /// The digest of the title and the description.
     pub goal: String,
     pub open_criteria: usize,
-    pub mandate: Option<Box<Mandate>>,
+    pub autonomy: Option<Box<Autonomy>>,
 }
 
-impl Task {
-    pub(super) fn read(fields: &mut Fields<'_>, title: &str, body: &TaskBody<'_>) -> Self {
+impl Editable for Task {
+    fn read(head: &Head, fields: &mut Fields<'_>, body: &str) -> Self {
+        let body = &TaskBody::new(body);
         let reported = fields.problems.len();
         let status = match fields.text("status").map(|typed| Status::parse(&typed)) {
             Some(Ok(status)) => status,
@@ -160,7 +163,7 @@ impl Task {
         });
         Self {
             status,
-            assignee: fields.list("assignee").into_iter().next(),
+            assignee: fields.list("assignee").into_iter().next().map(ActorName::new),
             parent: fields.reference("parent"),
             depends_on: fields.references("depends_on"),
             deadline: fields.parsed("deadline", When::parse),
@@ -175,24 +178,28 @@ impl Task {
             checks: fields.list("checks"),
             start_commit: fields.text("start_commit"),
             worktree: fields.text("worktree"),
-            staged_by: fields.text("staged_by"),
+            staged_by: fields.actor("staged_by"),
             staged_from: fields.parsed("staged_from", Status::parse),
             stage_token: fields.text("stage_token"),
-            checkpoint: fields.text("checkpoint"),
-            mandate: Mandate::read(fields, body),
-            goal: body.goal_digest(title),
+            checkpoint: fields.text("checkpoint").map(CheckpointId::new),
+            autonomy: Autonomy::read(fields, body),
+            goal: goal_through_moves(body.goal_digest(&head.title), fields.node("relinked")),
             open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),
         }
     }
+}
 
-    pub fn mandate(&self) -> &Mandate {
-        static NONE: std::sync::LazyLock<Mandate> = std::sync::LazyLock::new(Mandate::default);
-        self.mandate.as_deref().unwrap_or(&NONE)
-    }
+/// `move` rewrites the links in a goal without changing what it asks. While the text is as `move`
+/// left it, the goal keeps the digest that its approval and its checkpoint know.
+fn goal_through_moves(digest: String, relinked: Option<&Node>) -> String {
+    let relinked = relinked.filter(|relinked| relinked.text_at("now") == Some(&digest));
+    relinked.and_then(|relinked| relinked.text_at("was")).map_or(digest, str::to_owned)
+}
 
-    /// Who staged it, else whom it is assigned to.
-    pub fn holder(&self) -> Option<&String> {
-        self.staged_by.as_ref().or(self.assignee.as_ref())
+impl Task {
+    pub fn autonomy(&self) -> &Autonomy {
+        static NONE: std::sync::LazyLock<Autonomy> = std::sync::LazyLock::new(Autonomy::default);
+        self.autonomy.as_deref().unwrap_or(&NONE)
     }
 
     pub fn importance(&self) -> u8 {

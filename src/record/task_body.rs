@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::ActorName;
 use super::digest::digest;
 use super::markdown::{self, CheckBox};
 use super::name::composed;
@@ -29,7 +30,7 @@ pub struct Criterion {
 pub struct LogEntry {
     pub number: usize,
     pub time: Option<String>,
-    pub author: Option<String>,
+    pub author: Option<ActorName>,
     /// `handoff`, or the event that galpi logged, such as `failed`.
     pub kind: Option<String>,
     pub text: String,
@@ -285,7 +286,7 @@ impl LogEntry {
         if !time.starts_with(|c: char| c.is_ascii_digit()) || When::parse(time).is_err() {
             return Self { number, text: line.to_owned(), ..Self::default() };
         }
-        let is_signed = rest.starts_with("human:") || rest.starts_with("agent:");
+        let is_signed = ActorName::opens(rest);
         let signed = rest.match_indices(':').filter(|_| is_signed).find_map(|(at, _)| {
             let after = &rest[at + 1..];
             Some((&rest[..at], after.strip_prefix(is_space).or(after.is_empty().then_some(""))?))
@@ -295,7 +296,7 @@ impl LogEntry {
         Self {
             number,
             time: Some(time.to_owned()),
-            author: marked.map(|(author, _)| author.trim_end()).or(signature).map(str::to_owned),
+            author: marked.map(|(author, _)| author.trim_end()).or(signature).map(ActorName::new),
             kind: marked.map(|(_, kind)| kind.to_owned()),
             text: text.to_owned(),
         }

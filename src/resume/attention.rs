@@ -1,19 +1,20 @@
 //! What needs attention. Each sort names its first few and counts the rest, so that none buries another.
 
 use super::budget::Room;
-use super::outlook::{Few, Outlook, RECENT};
+use super::overview::{Few, Overview, RECENT};
 use super::work::InHand;
 use super::{Attention, Reminder, Sources};
 use crate::Result;
+use crate::hint::{Hint, call, hint};
 use crate::history::{Judge, Level};
-use crate::index::{Entry, Mark};
-use crate::plan::Agenda;
+use crate::index::{Entry, Mark, OnlyKind};
+use crate::plan::ReadyOrder;
 use crate::plan::readiness::waits;
-use crate::policy::{Standing, State};
+use crate::policy::{ApprovalState, ApprovalStatus};
 use crate::record::message::Purpose;
 use crate::record::text::{clip, count, one_line, some_of};
 use crate::record::time::relative;
-use crate::record::{Kind, Problem, Status};
+use crate::record::{Kind, Message, Problem, Ref, Status, Task};
 use crate::search::Freshness;
 
 impl Attention {
@@ -30,99 +31,108 @@ impl Attention {
 struct Sort {
     code: &'static str,
     items: Few<Attention>,
-    /// What is counted, what is said of them, and the command that lists them all.
-    rest: (&'static str, &'static str, &'static str),
+    /// What is counted, what is said of them, and how to see them all.
+    rest: (&'static str, &'static str, Hint),
 }
 
 /// The items, the most pressing sort first.
 pub fn gather(
     sources: &Sources<'_>,
     judge: &Judge<'_>,
-    (outlook, agenda): (&Outlook, &Agenda),
+    (overview, ready_order): (&Overview, &ReadyOrder),
     in_hand: &[InHand],
     notes: &[Reminder],
     room: Room,
 ) -> Result<Vec<Attention>> {
     let now = sources.now.timestamp();
-    let located = |code: &str, problem: &Problem| {
-        Attention::about(
-            code,
-            &problem.path,
-            format!("{}:{}: {}. {}", problem.path, problem.line, problem.message, problem.hint),
-        )
-    };
+    let located = |code: &str, problem: &Problem| Attention::about(code, &problem.path, problem.to_string());
     let broken_files = sources.index.problems(&[Kind::Task, Kind::Note, Kind::Message])?;
     let sort = |code, items, rest| Sort { code, items, rest };
+    let unconfirmed = |(task, why): &(Ref, String)| {
+        let advice = sources.say(hint!("Confirm it: {}", call!("done {}", task.id)));
+        Attention::about("UNCONFIRMED", &task.id, format!("{task} is done but unconfirmed: {why}. {advice}"))
+    };
+    let blocked = |(task, why): &(Ref, String)| {
+        Attention::about("BLOCKED", &task.id, format!("{task} is blocked: {why}"))
+    };
     let sorts = [
         sort(
             "BROKEN_HISTORY",
-            outlook.broken_history.map(|problem| located("BROKEN_HISTORY", problem)),
-            ("defect", "in history", "galpi verify"),
+            overview.broken_history.map(|problem| located("BROKEN_HISTORY", problem)),
+            ("defect", "in history", call!("verify").into()),
         ),
-        sort("MESSAGE_WORK", messages(sources, Purpose::Work), ("work message", "waiting", "galpi inbox")),
+        sort(
+            "MESSAGE_WORK",
+            messages(sources, Purpose::Work),
+            ("work message", "waiting", call!("inbox").into()),
+        ),
         sort(
             "ELSEWHERE",
             sources.elsewhere.iter().cloned().collect(),
-            ("item", "elsewhere", "raise --budget"),
+            ("item", "elsewhere", "raise the budget".into()),
         ),
-        sort("APPROVAL_WAITING", approvals(sources)?, ("proposal", "to look at", "galpi approvals")),
+        sort("APPROVAL_WAITING", approvals(sources)?, ("proposal", "to look at", call!("approvals").into())),
         sort(
             "OVERDUE",
-            outlook.overdue.map(|(task, at)| {
+            overview.overdue.map(|(task, at)| {
                 Attention::about(
                     "OVERDUE",
                     &task.id,
                     format!("{task} is overdue: it was due {}.", relative(*at, now)),
                 )
             }),
-            ("task", "overdue", "galpi task list --due"),
+            ("task", "overdue", call!("task list --due").into()),
         ),
         sort(
             "BROKEN_FILE",
             broken_files.iter().map(|problem| located("BROKEN_FILE", problem)).collect(),
-            ("problem", "in files", "galpi doctor"),
+            ("problem", "in files", call!("doctor").into()),
         ),
         sort(
             "BROKEN_DEPENDENCY",
             Few {
-                first: agenda.problems.iter().map(|problem| located(&problem.code, problem)).collect(),
-                total: agenda.problems_total,
+                first: ready_order.problems.iter().map(|problem| located(&problem.code, problem)).collect(),
+                total: ready_order.problems_total,
             },
-            ("problem", "in dependencies", "galpi doctor"),
+            ("problem", "in dependencies", call!("doctor").into()),
         ),
         sort(
             "DUE_SOON",
-            outlook.due_soon.map(|(task, at)| {
+            overview.due_soon.map(|(task, at)| {
                 Attention::about("DUE_SOON", &task.id, format!("{task} is due {}.", relative(*at, now)))
             }),
-            ("task", "due within two days", "galpi task list --due"),
+            ("task", "due within two days", call!("task list --due").into()),
         ),
         sort(
             "STALE_EVIDENCE",
-            stale_evidence(sources, judge, outlook, in_hand)?,
-            ("done task", "with stale evidence", "galpi recheck --stale --dry-run"),
+            stale_evidence(sources, judge, overview, in_hand)?,
+            ("done task", "with stale evidence", call!("recheck --stale --dry-run").into()),
         ),
         sort(
             "UNCONFIRMED",
-            outlook.unconfirmed.clone(),
-            ("done task", "unconfirmed", "galpi task list --status done"),
+            overview.unconfirmed.map(unconfirmed),
+            ("done task", "unconfirmed", call!("task list --status done").into()),
         ),
         sort(
             "STALE_NOTE",
             outdated_notes(sources, judge, notes)?,
-            ("note", "possibly outdated", "galpi note list --stale"),
+            ("note", "possibly outdated", call!("note list --stale").into()),
         ),
         sort(
             "MESSAGE_REFERENCE",
             messages(sources, Purpose::Reference),
-            ("reference message", "unread", "galpi inbox"),
+            ("reference message", "unread", call!("inbox").into()),
         ),
-        sort("BLOCKED", outlook.blocked.clone(), ("task", "blocked", "galpi task list --status blocked")),
+        sort(
+            "BLOCKED",
+            overview.blocked.map(blocked),
+            ("task", "blocked", call!("task list --status blocked").into()),
+        ),
     ];
     let in_use = sorts.iter().filter(|sort| sort.items.total > 0).count();
     let each = room.scale(if in_use > 3 { 1 } else { 3 });
     let mut items = Vec::new();
-    for Sort { code, items: few, rest: (noun, predicate, command) } in sorts {
+    for Sort { code, items: few, rest: (noun, predicate, way) } in sorts {
         // Counting a single one takes as much room as naming it.
         let named = few.first.len().min(if few.total == each + 1 { few.total } else { each });
         items.extend(few.first.into_iter().take(named));
@@ -131,7 +141,11 @@ pub fn gather(
             items.push(Attention {
                 code: code.to_owned(),
                 id: None,
-                message: format!("{} {predicate}: {command}", count(few.total - named, &noun)),
+                message: format!(
+                    "{} {predicate}{}",
+                    count(few.total - named, &noun),
+                    sources.say(hint!(": ").followed_by(way))
+                ),
             });
         }
     }
@@ -144,12 +158,13 @@ fn messages(sources: &Sources<'_>, purpose: Purpose) -> Few<Attention> {
     } else {
         ("MESSAGE_REFERENCE", "For reference")
     };
-    let item = |(_, entry): &(_, Entry)| {
-        let from = entry.message().from.as_deref().unwrap_or("a person");
+    let way = sources.say(hint!(" ({})", call!("inbox")));
+    let item = |(_, entry): &(_, Entry<Message>)| {
+        let from = entry.detail.from.as_deref().unwrap_or("a person");
         Attention::about(
             code,
             entry.id(),
-            format!("{label} from {from}, {}: “{}” (galpi inbox)", entry.id(), entry.title),
+            format!("{label} from {from}, {}: “{}”{way}", entry.id(), entry.title),
         )
     };
     sources.mailbox.with_purpose(purpose).map(item).collect()
@@ -160,26 +175,28 @@ fn approvals(sources: &Sources<'_>) -> Result<Few<Attention>> {
     let mut items = Vec::new();
     for task in sources
         .index
-        .marked(Kind::Task, Mark::OpenWithMandate)?
+        .marked(Kind::Task, Mark::OpenWithProposal)?
+        .only::<Task>()
         .iter()
-        .filter(|task| task.task().status.is_open())
+        .filter(|task| task.detail.status.is_open())
     {
-        let (standing, id) = (Standing::of(sources.layout, task)?, task.shell_id());
-        let (code, step) = match (standing.state, sources.caller.is_agent) {
-            (State::Waiting | State::Voided, false) => {
-                ("APPROVAL_WAITING", "Read it: galpi approvals".to_owned())
+        let approval = ApprovalStatus::of(sources.layout, task)?;
+        let (code, step) = match (approval.state, sources.caller.is_agent()) {
+            (ApprovalState::Waiting | ApprovalState::Voided, false) => {
+                ("APPROVAL_WAITING", hint!("Read it: {}", call!("approvals")))
             }
-            (State::Waiting | State::Voided, true) => ("APPROVAL_WAITING", String::new()),
-            (State::Revised, true) => ("PROPOSAL_REVISED", standing.advice(task)),
-            (State::Approved, true) if task.task().status == Status::Todo => {
-                ("PROPOSAL_APPROVED", format!("Start it: galpi task start {id}"))
+            (ApprovalState::Waiting | ApprovalState::Voided, true) => ("APPROVAL_WAITING", Hint::default()),
+            (ApprovalState::Revised, true) => ("PROPOSAL_REVISED", approval.advice(task)),
+            (ApprovalState::Approved, true) if task.detail.status == Status::Todo => {
+                ("PROPOSAL_APPROVED", hint!("Start it: {}", call!("task start {}", task.id())))
             }
             _ => continue,
         };
+        let step = sources.say(step);
         items.push(Attention::about(
             code,
             task.id(),
-            format!("{} {}. {step}", task.to_ref(), standing.describe(task).trim_end_matches('.')),
+            format!("{} {}. {step}", task.to_ref(), approval.describe(task).trim_end_matches('.')),
         ));
     }
     // What the caller can act on comes first.
@@ -206,10 +223,10 @@ fn outdated_notes(sources: &Sources<'_>, judge: &Judge<'_>, shown: &[Reminder]) 
         if !files.is_empty() && Freshness::of(sources.index, &judge.coverage, note)?.superseded_by.is_empty()
         {
             let message = format!(
-                "{} may be outdated: {} changed. If it still holds: galpi note confirm {}",
+                "{} may be outdated: {} changed. {}",
                 note.to_ref(),
                 some_of(&files, 2),
-                note.shell_id()
+                sources.say(hint!("If it still holds: {}", call!("note confirm {}", note.id())))
             );
             items.push(Attention::about("STALE_NOTE", note.id(), message));
         }
@@ -221,14 +238,14 @@ fn outdated_notes(sources: &Sources<'_>, judge: &Judge<'_>, shown: &[Reminder]) 
 fn stale_evidence(
     sources: &Sources<'_>,
     judge: &Judge<'_>,
-    outlook: &Outlook,
+    overview: &Overview,
     in_hand: &[InHand],
 ) -> Result<Few<Attention>> {
     judge.coverage.prepare(
-        outlook.perishable.iter().flat_map(|group| &group.basis.files).map(|(pattern, _)| pattern),
+        overview.by_evidence.iter().flat_map(|group| &group.basis.files).map(|(pattern, _)| pattern),
     )?;
     let (mut total, mut recent) = (0, Vec::new());
-    for group in &outlook.perishable {
+    for group in &overview.by_evidence {
         if judge.is_stale(&group.basis)? {
             total += group.tasks;
             recent.extend(
@@ -240,12 +257,12 @@ fn stale_evidence(
         }
     }
     recent.sort_unstable_by(|a, b| b.cmp(a));
-    let mut suspects: Vec<Entry> = Vec::new();
+    let mut suspects: Vec<Entry<Task>> = Vec::new();
     for task in in_hand.iter().filter(|_| total > 0) {
         suspects.extend(waits(sources.index, &task.entry)?.into_iter().filter_map(|wait| wait.task));
     }
     for (_, path) in recent.into_iter().take(4) {
-        suspects.extend(sources.index.at_path(path)?);
+        suspects.extend(sources.index.at(path)?);
     }
     let mut first: Vec<Attention> = Vec::new();
     for task in suspects {
@@ -256,9 +273,9 @@ fn stale_evidence(
                     "STALE_EVIDENCE",
                     task.id(),
                     format!(
-                        "The evidence for {} is stale: {stale}. Renew it: galpi recheck {}",
+                        "The evidence for {} is stale: {stale}. {}",
                         task.to_ref(),
-                        task.shell_id()
+                        sources.say(hint!("Renew it: {}", call!("recheck {}", task.id())))
                     ),
                 )
             }));

@@ -3,7 +3,7 @@
 mod attention;
 mod budget;
 mod notes;
-mod outlook;
+mod overview;
 mod prose;
 mod work;
 
@@ -13,13 +13,15 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 
 pub use budget::{DEFAULT_BUDGET, Medium};
-pub use outlook::{Counts, Few, Outlook};
+pub use overview::{Counts, Few, Overview};
 
 use crate::Result;
+use crate::hint::{Hint, Wording};
 use crate::history::{Judge, Level};
-use crate::index::Index;
+use crate::index::{Entry, Index};
+use crate::lifecycle::Claims;
 use crate::record::task_body::{Criterion, LogEntry};
-use crate::record::{Actor, Status};
+use crate::record::{Actor, ActorName, Status, Task, TaskId};
 use crate::store::Layout;
 
 /// What the sections are gathered from.
@@ -29,10 +31,18 @@ pub struct Sources<'a> {
     pub caller: &'a Actor,
     pub now: &'a ZonedDateTime,
     pub mailbox: &'a crate::inbox::Mailbox,
-    /// Whether no other worktree has taken a task.
-    pub is_free: &'a dyn Fn(&crate::index::Entry) -> bool,
+    pub claims: &'a Claims,
+    /// Whether the caller may start a task.
+    pub may_start: &'a dyn Fn(&Entry<Task>) -> bool,
+    pub wording: Wording,
     /// What needs attention beyond this workspace's own records.
     pub elsewhere: Vec<Attention>,
+}
+
+impl Sources<'_> {
+    fn say(&self, hint: Hint) -> String {
+        (self.wording)(&hint)
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -65,7 +75,7 @@ pub struct ActiveTask {
     pub title: String,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub assignee: Option<String>,
+    pub assignee: Option<ActorName>,
     pub mine: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<Timestamp>,
@@ -90,7 +100,7 @@ pub struct ActiveTask {
 pub struct LastCheckpoint {
     pub id: String,
     pub message: String,
-    pub author: String,
+    pub author: ActorName,
     pub time: Timestamp,
     pub tasks: Vec<CheckpointedTask>,
     pub tasks_total: usize,
@@ -101,7 +111,7 @@ pub struct LastCheckpoint {
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CheckpointedTask {
-    pub id: String,
+    pub id: TaskId,
     pub title: String,
     pub outcome: Status,
     pub evidence: Level,
@@ -119,7 +129,7 @@ pub struct Reminder {
     pub stale: bool,
 }
 
-#[derive(Debug, Clone, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Attention {
     pub code: String,
     /// The record concerned, unless the item counts several.
@@ -127,10 +137,19 @@ pub struct Attention {
     pub message: String,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Continue,
+    Close,
+    Propose,
+    Decide,
+    Start,
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Step {
-    /// `continue`, `close`, `propose` or `start`.
-    pub action: &'static str,
+    pub action: Action,
     pub id: String,
     pub title: String,
     pub reason: String,
@@ -145,37 +164,32 @@ impl Resume {
     pub fn gather(sources: &Sources<'_>, budget: usize, medium: Medium) -> Result<Self> {
         let room = budget::Room::new(budget)?;
         sources.index.catch_up_on(&crate::record::Kind::ALL)?;
-        let (outlook, agenda) = Outlook::load(sources.index, sources.layout, sources.now)?;
-        let upcoming = crate::policy::next_task(
-            sources.layout,
-            sources.index,
-            &agenda,
-            sources.caller,
-            sources.is_free,
-        )?;
+        let (overview, ready_order) = Overview::load(sources.index, sources.layout, sources.now)?;
+        let upcoming = ready_order.first(sources.index, sources.may_start)?;
         let upcoming = upcoming.as_ref();
         let judge = Judge::new(sources.layout, sources.index);
-        let in_hand = work::in_hand(sources, &outlook, room)?;
+        let in_hand = work::in_hand(sources, &overview, room)?;
         let last =
-            outlook.last_checkpoint.as_ref().map(|path| sources.index.at_path(path)).transpose()?.flatten();
+            overview.last_checkpoint.as_ref().map(|path| sources.index.at(path)).transpose()?.flatten();
         let (notes, notes_omitted) = notes::that_matter(sources, &judge, upcoming, &in_hand, room)?;
-        let attention = attention::gather(sources, &judge, (&outlook, &agenda), &in_hand, &notes, room)?;
+        let attention =
+            attention::gather(sources, &judge, (&overview, &ready_order), &in_hand, &notes, room)?;
         let mut active: Vec<ActiveTask> =
             in_hand.iter().map(|task| work::describe(sources, task, room)).collect::<Result<_>>()?;
-        let next = work::next_step(sources, upcoming, &in_hand, &active);
+        let next = work::next_step(sources, upcoming, &in_hand, &active)?;
         // Beyond the first few, a title is all that a reader takes in.
         active.iter_mut().skip(room.scale(3)).for_each(|task| _ = task.abridge());
         let mut resume = Self {
             last_checkpoint: last
-                .map(|last| work::last_checkpoint(sources, &judge, &outlook, &last))
+                .map(|last| work::last_checkpoint(sources, &judge, &overview, &last))
                 .transpose()?,
             next,
             omitted: Omitted {
-                active: (outlook.counts.active + outlook.counts.staged).saturating_sub(active.len()),
+                active: (overview.counts.active + overview.counts.staged).saturating_sub(active.len()),
                 notes: notes_omitted,
                 attention: 0,
             },
-            counts: Some(outlook.counts),
+            counts: Some(Counts { ready: ready_order.ready(sources.claims).len(), ..overview.counts }),
             now: sources.now.timestamp(),
             active,
             notes,

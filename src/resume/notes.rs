@@ -8,7 +8,7 @@ use crate::history::Judge;
 use crate::index::{Entry, Mark, SearchableText};
 use crate::plan::Candidate;
 use crate::record::text::clip;
-use crate::record::{Kind, Relation, markdown};
+use crate::record::{Kind, Relation, Task, markdown};
 use crate::search::{Freshness, links, notes_like};
 use crate::store::patterns::Pattern;
 
@@ -27,7 +27,7 @@ pub fn that_matter(
     // With nothing in hand, what matters is what the next task needs.
     let upcoming =
         upcoming.map(|candidate| &candidate.task).filter(|_| !in_hand.iter().any(|task| task.mine));
-    let tasks: Vec<&Entry> = in_hand.iter().map(|task| &task.entry).take(3).chain(upcoming).collect();
+    let tasks: Vec<&Entry<Task>> = in_hand.iter().map(|task| &task.entry).take(3).chain(upcoming).collect();
 
     let mut pinned: Vec<(Entry, String)> =
         index.marked(Kind::Note, Mark::Pinned)?.into_iter().map(|note| (note, "pinned".to_owned())).collect();
@@ -59,8 +59,8 @@ pub fn that_matter(
     Ok((chosen.reminders, chosen.omitted))
 }
 
-fn related(sources: &Sources<'_>, task: &Entry) -> Result<Vec<(Entry, String)>> {
-    let id = task.id();
+fn related(sources: &Sources<'_>, task: &Entry<Task>) -> Result<Vec<(Entry, String)>> {
+    let (id, task) = (task.id(), &task.to_any());
     let incoming = links::incoming(sources.index, task)?.into_iter().map(|link| {
         let reason = match link.relation {
             Relation::Origin => format!("found in {id}"),
@@ -74,7 +74,7 @@ fn related(sources: &Sources<'_>, task: &Entry) -> Result<Vec<(Entry, String)>> 
         .map(|link| (link.entry, format!("linked from {id}")));
     let mut notes: Vec<(Entry, String)> = incoming
         .chain(outgoing)
-        .filter_map(|(entry, reason)| Some((entry.filter(|entry| entry.kind() == Kind::Note)?, reason)))
+        .filter_map(|(entry, reason)| Some((entry.filter(|entry| entry.kind == Kind::Note)?, reason)))
         .collect();
     let own: Vec<Pattern> = task.files.iter().filter_map(|typed| Pattern::new(typed).ok()).collect();
     for note in if own.is_empty() { Vec::new() } else { sources.index.marked(Kind::Note, Mark::HasFiles)? } {

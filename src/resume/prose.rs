@@ -1,8 +1,8 @@
 //! The summary in words. Only headings start at the margin, so no text from a record can pass for one.
 
 use super::budget::{SECTIONS, Section};
-use super::{ActiveTask, Counts, LastCheckpoint, Resume, Step};
-use crate::record::actor::bare_name;
+use super::{Action, ActiveTask, Counts, LastCheckpoint, Resume, Step};
+use crate::hint::call;
 use crate::record::task_body::LogEntry;
 use crate::record::text::{count, printable};
 use crate::record::time::relative;
@@ -78,7 +78,7 @@ impl Resume {
         let holder = if task.mine {
             Some("yours".to_owned())
         } else {
-            task.assignee.as_ref().map(|name| format!("with {}", bare_name(name)))
+            task.assignee.as_ref().map(|name| format!("with {}", name.bare()))
         };
         let due = task.deadline.map(|at| {
             format!("{} {}", if at < self.now { "was due" } else { "due" }, relative(at, self.now))
@@ -96,7 +96,9 @@ impl Resume {
         if task.abridged {
             return lines;
         }
-        lines.extend((!task.goal.is_empty()).then(|| format!("  Goal: {}", task.goal)));
+        if !task.goal.is_empty() {
+            lines.push(format!("  Goal: {}", task.goal));
+        }
         lines.extend(task.approval.iter().map(|approval| format!("  Approval: {approval}")));
         match (task.open_criteria_total, task.criteria_total) {
             (_, 0) => {}
@@ -109,7 +111,9 @@ impl Resume {
                 .map(|criterion| format!("    {}. {}", criterion.number, criterion.text)),
         );
         let hidden = task.open_criteria_total - task.open_criteria.len();
-        lines.extend((hidden > 0).then(|| format!("    … {hidden} more")));
+        if hidden > 0 {
+            lines.push(format!("    … {hidden} more"));
+        }
         lines.extend(
             task.handoff.iter().map(|entry| format!("  Handoff{}: {}", self.signature(entry), entry.text)),
         );
@@ -122,13 +126,9 @@ impl Resume {
             )
         }));
         let earlier = task.log_total - task.log.len() - usize::from(task.handoff.is_some());
-        lines.extend((earlier > 0).then(|| {
-            format!(
-                "  … {}: galpi show {}",
-                count(earlier, "more log entry"),
-                crate::record::name::shell_word(&task.id)
-            )
-        }));
+        if earlier > 0 {
+            lines.push(format!("  … {}: {}", count(earlier, "more log entry"), call!("show {}", task.id)));
+        }
         lines
     }
 
@@ -139,11 +139,10 @@ impl Resume {
             _ => time.clone(),
         });
         let event = entry.kind.clone().filter(|kind| kind != "handoff" && kind != "failed");
-        let parts: Vec<String> =
-            [event, entry.author.as_deref().map(|author| bare_name(author).to_owned()), time]
-                .into_iter()
-                .flatten()
-                .collect();
+        let parts: Vec<String> = [event, entry.author.as_ref().map(|author| author.bare().to_owned()), time]
+            .into_iter()
+            .flatten()
+            .collect();
         if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
     }
 
@@ -152,7 +151,7 @@ impl Resume {
             "{}  {} ({}, {})",
             last.id,
             last.message,
-            bare_name(&last.author),
+            last.author.bare(),
             relative(last.time, self.now)
         )];
         for task in &last.tasks {
@@ -160,9 +159,10 @@ impl Resume {
             let title = if task.title == last.message { String::new() } else { format!(" ({})", task.title) };
             lines.push(format!("  {verb} {}{title}, {}", task.id, task.summary));
         }
-        lines.extend((last.tasks_total > last.tasks.len()).then(|| {
-            format!("  … {}: galpi show {}", count(last.tasks_total - last.tasks.len(), "more task"), last.id)
-        }));
+        if last.tasks_total > last.tasks.len() {
+            let more = count(last.tasks_total - last.tasks.len(), "more task");
+            lines.push(format!("  … {more}: galpi show {}", last.id));
+        }
         let added: Vec<String> = [(last.tasks_added_since, "task"), (last.notes_added_since, "note")]
             .iter()
             .filter(|(added, _)| *added > 0)
@@ -205,25 +205,20 @@ fn step_lines(step: &Step) -> Vec<String> {
             format!(": {}", step.reason.trim_end_matches('.'))
         }
     };
-    let mut lines = match step.action {
-        "start" => vec![
-            format!("Start {} ({}){}.", step.id, step.title, reason(step)),
-            format!("  {}", step.command),
-        ],
-        "propose" => {
-            vec![format!("Make a proposal for {}{}.", step.id, reason(step)), format!("  {}", step.command)]
-        }
-        "close" => vec![format!("Close {}{}.", step.id, reason(step)), format!("  {}", step.command)],
-        _ => vec![
-            format!("Continue {}{}.", step.id, reason(step)),
-            format!("  When that is done: {}", step.command),
-        ],
+    let (id, title, why) = (&step.id, &step.title, reason(step));
+    let what = match step.action {
+        Action::Start => format!("Start {id} ({title}){why}."),
+        Action::Decide => format!("Decide on {id} ({title}){why}."),
+        Action::Propose => format!("Make a proposal for {id}{why}."),
+        Action::Close => format!("Close {id}{why}."),
+        Action::Continue => format!("Continue {id}{why}."),
     };
-    lines.extend(
-        step.then
-            .iter()
-            .map(|then| format!("After it, {} ({}) is ready{}.", then.id, then.title, reason(then))),
-    );
+    let when = if step.action == Action::Continue { "When that is done: " } else { "" };
+    let mut lines = vec![what, format!("  {when}{}", step.command)];
+    if let Some(then) = &step.then {
+        let state = if then.action == Action::Decide { "needs your decision" } else { "is ready" };
+        lines.push(format!("After it, {} ({}) {state}{}.", then.id, then.title, reason(then)));
+    }
     lines
 }
 

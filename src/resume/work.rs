@@ -1,56 +1,52 @@
 //! The work itself: what is in hand, what was last confirmed, and the next step.
 
 use super::budget::Room;
-use super::outlook::Outlook;
-use super::{ActiveTask, CheckpointedTask, LastCheckpoint, Sources, Step};
+use super::overview::Overview;
+use super::{Action, ActiveTask, CheckpointedTask, LastCheckpoint, Sources, Step};
 use crate::Result;
+use crate::hint::{Call, call};
 use crate::history::Judge;
-use crate::index::Entry;
+use crate::index::{Entry, OnlyKind};
+use crate::lifecycle::{holder, is_held_by};
 use crate::plan::Candidate;
-use crate::policy::{Standing, State, closing_command};
+use crate::policy::{ApprovalState, ApprovalStatus, closing_call};
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::clip;
-use crate::record::{Document, Kind, Status, markdown};
-
-/// Of the notes edited last, this many are looked at to count the new ones.
-const NEW_NOTES_COUNTED: usize = 50;
+use crate::record::{ActorName, CheckpointFile, Document, Kind, Status, Task, markdown};
 
 pub struct InHand {
-    pub entry: Entry,
+    pub entry: Entry<Task>,
     pub mine: bool,
 }
 
 /// The active and staged tasks: the caller's first, then those that nobody holds, the latest first.
-pub fn in_hand(sources: &Sources<'_>, outlook: &Outlook, room: Room) -> Result<Vec<InHand>> {
+pub fn in_hand(sources: &Sources<'_>, overview: &Overview, room: Room) -> Result<Vec<InHand>> {
     let most = room.scale(8);
-    let standing =
-        |holder: Option<&String>| (!holder.is_some_and(|holder| sources.caller.is(holder)), holder.is_some());
-    let mut held: Vec<&(String, Option<String>)> = outlook.in_hand.iter().collect();
-    held.sort_by_key(|(_, holder)| standing(holder.as_ref()));
-    // A log entry makes a task the latest without making the outlook out of date.
-    let mut tasks = sources.index.recent_with_status(Kind::Task, Status::Active, most)?;
+    let rank = |holder: Option<&ActorName>| {
+        (!holder.is_some_and(|holder| sources.caller.is(holder)), holder.is_some())
+    };
+    let mut held: Vec<_> = overview.in_hand.iter().collect();
+    held.sort_by_key(|(_, holder)| rank(holder.as_ref()));
+    // A log entry makes a task the latest without making the overview out of date.
+    let mut tasks = sources.index.recent_with_status(Kind::Task, Status::Active, most)?.only::<Task>();
     for (path, _) in held.into_iter().take(2 * most) {
-        tasks.extend(sources.index.at_path(path)?);
+        tasks.extend(sources.index.at(path)?);
     }
-    tasks.sort_by(|a, b| {
-        (standing(a.task().holder()), b.modified, &a.path).cmp(&(
-            standing(b.task().holder()),
-            a.modified,
-            &b.path,
-        ))
+    tasks.sort_by_cached_key(|task| {
+        (rank(holder(&task.detail)), std::cmp::Reverse(task.modified), task.path.clone())
     });
     tasks.dedup_by_key(|task| task.key);
-    let is_in_hand = |task: &Entry| matches!(task.task().status, Status::Active | Status::Staged);
+    tasks.retain(|task| matches!(task.detail.status, Status::Active | Status::Staged));
+    tasks.truncate(most);
     Ok(tasks
         .into_iter()
-        .filter(is_in_hand)
-        .take(most)
-        .map(|entry| InHand { mine: !standing(entry.task().holder()).0, entry })
+        .map(|entry| InHand { mine: is_held_by(&entry.detail, sources.caller), entry })
         .collect())
 }
 
 pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Room) -> Result<ActiveTask> {
-    let document = sources.layout.read(&entry.path).ok().and_then(|bytes| Document::from_bytes(&bytes).ok());
+    let document =
+        sources.layout.read(&entry.path).ok().and_then(|bytes| Document::from_bytes(Kind::Task, &bytes).ok());
     let body = TaskBody::new(document.as_ref().map_or("", Document::body));
     let criteria = body.criteria();
     let mut log = body.log();
@@ -62,16 +58,16 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
         ..entry
     };
     let open = criteria.iter().filter(|criterion| !criterion.done);
-    let task = entry.task();
-    let standing = Standing::of(sources.layout, entry)?;
-    let is_relevant = standing.state != State::NotNeeded
-        && (standing.state != State::NeedsProposal || sources.caller.is_agent);
+    let task = &entry.detail;
+    let approval = ApprovalStatus::of(sources.layout, entry)?;
+    let is_relevant = approval.state != ApprovalState::NotNeeded
+        && (approval.state != ApprovalState::NeedsProposal || sources.caller.is_agent());
     Ok(ActiveTask {
-        approval: is_relevant.then(|| format!("it {}", standing.describe(entry))),
+        approval: is_relevant.then(|| format!("it {}", approval.describe(entry))),
         id: entry.id().to_owned(),
         title: clip(&entry.title, 200).into_owned(),
         status: task.status,
-        assignee: task.holder().cloned(),
+        assignee: holder(task).cloned(),
         mine: *mine,
         deadline: task.deadline.map(|when| when.end(sources.now.time_zone())),
         goal: markdown::gist(markdown::without_title(&body.prose(), &entry.title), room.scale(900)),
@@ -99,10 +95,10 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
 pub fn last_checkpoint(
     sources: &Sources<'_>,
     judge: &Judge<'_>,
-    outlook: &Outlook,
-    entry: &Entry,
+    overview: &Overview,
+    entry: &Entry<CheckpointFile>,
 ) -> Result<LastCheckpoint> {
-    let content = &entry.checkpoint().content;
+    let content = &entry.detail.content;
     let describe = |task: &crate::record::checkpoint::TaskEntry| {
         let evidence = judge.of_entry(content, task)?;
         Ok(CheckpointedTask {
@@ -113,9 +109,6 @@ pub fn last_checkpoint(
             summary: evidence.summary,
         })
     };
-    let is_new = |note: &&Entry| {
-        note.created.is_some_and(|created| created.start(sources.now.time_zone()) > content.time)
-    };
     Ok(LastCheckpoint {
         id: entry.id().to_owned(),
         message: markdown::gist(&content.message, 300),
@@ -123,8 +116,8 @@ pub fn last_checkpoint(
         time: content.time,
         tasks: content.tasks.iter().take(4).map(describe).collect::<Result<_>>()?,
         tasks_total: content.tasks.len(),
-        tasks_added_since: outlook.tasks_added_since,
-        notes_added_since: sources.index.recent(Kind::Note, NEW_NOTES_COUNTED)?.iter().filter(is_new).count(),
+        tasks_added_since: overview.tasks_added_since,
+        notes_added_since: sources.index.count_notes_created_after(content.time, sources.now.time_zone())?,
     })
 }
 
@@ -134,50 +127,61 @@ pub fn next_step(
     upcoming: Option<&Candidate>,
     in_hand: &[InHand],
     active: &[ActiveTask],
-) -> Option<Step> {
-    let step = |task: &Entry, (action, reason, command): (&'static str, String, String)| Step {
+) -> Result<Option<Step>> {
+    let then = upcoming.map(|next| first_step(sources, next)).transpose()?;
+    for (held, task) in in_hand.iter().zip(active).filter(|(_, task)| task.mine || task.assignee.is_none()) {
+        if let Some(step) = own_step(sources, &held.entry, task)? {
+            return Ok(Some(Step { then: then.map(Box::new), ..step }));
+        }
+    }
+    Ok(then)
+}
+
+fn step(task: &Entry<Task>, action: Action, reason: impl Into<String>, call: Call) -> Step {
+    Step {
         action,
         id: task.id().to_owned(),
         title: clip(&task.title, 120).into_owned(),
-        reason,
-        command,
+        reason: reason.into(),
+        command: call.to_string(),
         then: None,
-    };
-    let start = upcoming.map(|next| {
-        step(&next.task, ("start", next.reason.clone(), format!("galpi task start {}", next.task.shell_id())))
-    });
-    let mut own = in_hand.iter().zip(active).filter(|(_, task)| task.mine || task.assignee.is_none());
-    match own.find_map(|(held, task)| Some(step(&held.entry, own_step(sources, &held.entry, task)?))) {
-        Some(step) => Some(Step { then: start.map(Box::new), ..step }),
-        None => start,
     }
 }
 
-/// What to do about a task in hand, why, and with which command. `None` if it waits for a person.
-fn own_step(
-    sources: &Sources<'_>,
-    entry: &Entry,
-    task: &ActiveTask,
-) -> Option<(&'static str, String, String)> {
-    let id = entry.shell_id();
-    let mut close = format!("galpi done {id}");
-    if sources.caller.is_agent {
-        let standing = Standing::of(sources.layout, entry).ok()?;
-        if !standing.is_cleared() {
-            return (!standing.awaits_person()).then(|| {
-                ("propose", format!("it {}", standing.describe(entry)), standing.proposal_command(entry))
-            });
-        }
-        close = closing_command(sources.layout, entry, &standing)?;
+/// A person who is asked about the best ready task answers, and leaves the work to whoever asked.
+fn first_step(sources: &Sources<'_>, next: &Candidate) -> Result<Step> {
+    let task = &next.task;
+    let autonomy = task.detail.autonomy();
+    let was_asked =
+        !sources.caller.is_agent() && (autonomy.proposal.is_some() || autonomy.approval.is_some());
+    if was_asked && ApprovalStatus::of(sources.layout, task)?.awaits_person() {
+        return Ok(step(task, Action::Decide, "its proposal waits for you", call!("approvals")));
     }
-    Some(match (task.open_criteria.first(), task.status) {
-        (Some(criterion), _) => (
-            "continue",
-            format!("criterion {}, {}", criterion.number, clip(&criterion.text, 120)),
-            format!("galpi task tick {id} {}", criterion.number),
-        ),
-        (None, Status::Staged) => ("close", "it is staged".to_owned(), close),
-        (None, _) if task.criteria_total > 0 => ("close", "every criterion is ticked".to_owned(), close),
-        (None, _) => ("continue", String::new(), close),
-    })
+    Ok(step(task, Action::Start, &next.reason, call!("task start {}", task.id())))
+}
+
+/// What to do about a task in hand. `None` if it waits for a person.
+fn own_step(sources: &Sources<'_>, entry: &Entry<Task>, task: &ActiveTask) -> Result<Option<Step>> {
+    let mut close = call!("done {}", entry.id());
+    if sources.caller.is_agent() {
+        let approval = ApprovalStatus::of(sources.layout, entry)?;
+        if !approval.is_cleared() {
+            let reason = format!("it {}", approval.describe(entry));
+            let propose = step(entry, Action::Propose, reason, approval.proposal_call(entry));
+            return Ok(Some(propose).filter(|_| !approval.awaits_person()));
+        }
+        let Some(call) = closing_call(&sources.layout.settings, entry, &approval) else { return Ok(None) };
+        close = call;
+    }
+    Ok(Some(match (task.open_criteria.first(), task.status) {
+        (Some(criterion), _) => {
+            let reason = format!("criterion {}, {}", criterion.number, clip(&criterion.text, 120));
+            step(entry, Action::Continue, reason, call!("task tick {} {}", entry.id(), criterion.number))
+        }
+        (None, Status::Staged) => step(entry, Action::Close, "it is staged", close),
+        (None, _) if task.criteria_total > 0 => {
+            step(entry, Action::Close, "every criterion is ticked", close)
+        }
+        (None, _) => step(entry, Action::Continue, "", close),
+    }))
 }

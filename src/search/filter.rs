@@ -71,7 +71,7 @@ impl Filter {
             sets.push(tasks.iter().flatten().map(|task| task.key).collect());
         }
         if let Some(name) = &self.task {
-            let task = lookup::find(index, &[Kind::Task], name, &[])?;
+            let task = lookup::find(index, &[Kind::Task], name, &[], lookup::Precision::Loose)?;
             let related = links::incoming(index, &task)?.into_iter().chain(links::outgoing(index, &task)?);
             sets.push(
                 related.filter_map(|link| link.entry.map(|entry| entry.key)).chain([task.key]).collect(),

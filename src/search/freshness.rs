@@ -5,9 +5,9 @@ use serde::Serialize;
 use crate::Result;
 use crate::history::coverage::Coverage;
 use crate::index::{Entry, Index};
-use crate::plan::readiness::pointing_at;
+
 use crate::record::text::some_of;
-use crate::record::{Kind, Ref, Relation};
+use crate::record::{Kind, Note, Ref, Relation};
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,7 +28,7 @@ impl Freshness {
     pub(super) fn with_successors(
         coverage: &Coverage<'_>,
         entry: &Entry,
-        successors: &[Entry],
+        successors: &[Entry<Note>],
     ) -> Result<Self> {
         let stale_files = coverage.outdated(entry)?;
         Ok(Self {
@@ -49,11 +49,12 @@ impl Freshness {
     }
 }
 
-pub(super) fn successors(index: &Index, entry: &Entry) -> Result<Vec<Entry>> {
-    if entry.kind() != Kind::Note {
+pub(super) fn successors(index: &Index, entry: &Entry) -> Result<Vec<Entry<Note>>> {
+    if entry.kind != Kind::Note {
         return Ok(Vec::new());
     }
-    Ok(pointing_at(index, Kind::Note, Relation::Supersedes, entry)?
+    Ok(index
+        .pointing_at(Relation::Supersedes, entry)?
         .into_iter()
         .filter(|other| other.key != entry.key)
         .collect())

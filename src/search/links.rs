@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use crate::Result;
-use crate::index::{Entry, Index, Role};
+use crate::index::{Entry, Index, OnlyKind, Role};
 use crate::record::name::{file_stem, fold, join_path, markdown_stem, split_path};
-use crate::record::{Edge, Kind, Record, Relation};
+use crate::record::{CheckpointFile, Edge, Head, Kind, Relation};
 
 /// One end of a relation, seen from the record at the other.
 #[derive(Debug, Clone, Serialize)]
@@ -40,7 +40,7 @@ impl Link {
             id: entry.as_ref().map_or(edge.target, |entry| entry.id().to_owned()),
             path: entry.as_ref().map(|entry| entry.path.clone()),
             title: entry.as_ref().map(|entry| entry.title.clone()),
-            kind: entry.as_ref().map(|entry| entry.kind()),
+            kind: entry.as_ref().map(|entry| entry.kind),
             relation: edge.relation,
             heading: edge.heading,
             line: Some(edge.line).filter(|line| *line > 0),
@@ -68,7 +68,7 @@ const TYPED: [(Relation, Kind, Kind); 9] = [
 /// What `edge` leads to from the record at `source`: nothing, one record, or several that are tied.
 pub fn resolve(index: &Index, source: &str, edge: &Edge) -> Result<Vec<Entry>> {
     if let Some((_, _, kind)) = TYPED.iter().find(|(relation, ..)| *relation == edge.relation) {
-        return index.referenced(*kind, &edge.target);
+        return index.candidates(*kind, &edge.target);
     }
     let folder = split_path(source).0;
     let target = edge.target.replace('\\', "/");
@@ -100,7 +100,7 @@ pub fn resolve(index: &Index, source: &str, edge: &Edge) -> Result<Vec<Entry>> {
     for role in [Role::Title, Role::Alias] {
         if found.is_empty() && !edge.is_relative_path {
             found =
-                named(role, &target)?.into_iter().filter(|entry| entry.kind() != Kind::Checkpoint).collect();
+                named(role, &target)?.into_iter().filter(|entry| entry.kind != Kind::Checkpoint).collect();
         }
     }
     let distance =
@@ -111,13 +111,14 @@ pub fn resolve(index: &Index, source: &str, edge: &Edge) -> Result<Vec<Entry>> {
 }
 
 /// The checkpoints that hold `task`.
-pub fn checkpoints_of(index: &Index, task: &Record) -> Result<Vec<Entry>> {
+pub fn checkpoints_of(index: &Index, task: &Head) -> Result<Vec<Entry<CheckpointFile>>> {
     let edges = index.edges_towards(&[Kind::Checkpoint], Relation::CheckpointedIn, task)?;
     Ok(edges
         .into_iter()
         .filter(|(_, edge)| edge.target == task.id())
         .map(|(checkpoint, _)| checkpoint)
-        .collect())
+        .collect::<Vec<_>>()
+        .only())
 }
 
 pub fn outgoing(index: &Index, entry: &Entry) -> Result<Vec<Link>> {
@@ -130,11 +131,11 @@ pub fn outgoing(index: &Index, entry: &Entry) -> Result<Vec<Link>> {
             links.push(Link::new(edge, found));
         }
     }
-    if entry.kind() == Kind::Task {
+    if entry.kind == Kind::Task {
         links.extend(
-            checkpoints_of(index, entry)?
-                .into_iter()
-                .map(|checkpoint| Link::new(Edge::to(Relation::CheckpointedIn, ""), vec![checkpoint])),
+            checkpoints_of(index, entry)?.into_iter().map(|checkpoint| {
+                Link::new(Edge::to(Relation::CheckpointedIn, ""), vec![checkpoint.to_any()])
+            }),
         );
     }
     Ok(links)
@@ -152,7 +153,7 @@ pub fn is_attachment(edge: &Edge) -> bool {
 pub fn incoming(index: &Index, entry: &Entry) -> Result<Vec<Link>> {
     let mut links = Vec::new();
     let typed =
-        TYPED.iter().filter(|(relation, _, to)| *to == entry.kind() && *relation != Relation::CheckpointedIn);
+        TYPED.iter().filter(|(relation, _, to)| *to == entry.kind && *relation != Relation::CheckpointedIn);
     for (relation, kinds) in typed
         .map(|(relation, from, _)| (*relation, std::slice::from_ref(from)))
         .chain([(Relation::Link, &Kind::ALL[..])])

@@ -1,26 +1,50 @@
 //! Finding the one record that a person or an agent means by an id, a prefix, a path or a title.
 
+use crate::hint::{call, hint};
 use crate::index::{Entry, Index, Role};
-use crate::record::checkpoint::id_of_hash;
 use crate::record::name::{fold, reference_key};
 use crate::record::text::one_line;
-use crate::record::{Kind, Ref};
+use crate::record::{CheckpointId, Kind, Ref};
 use crate::{Error, Result};
 
 const MAX_CANDIDATES: usize = 10;
 
+/// A shorter start of a title is more likely a mistyped id.
+const MIN_TITLE_START: usize = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    /// The start of one title is enough.
+    Loose,
+    /// For a write that replaces text, where a wrong guess would lose it.
+    Exact,
+}
+
 /// `also_paths` are other readings of `typed` as a path, such as the one from the current folder.
-pub fn find(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String]) -> Result<Entry> {
+pub fn find(
+    index: &Index,
+    kinds: &[Kind],
+    typed: &str,
+    also_paths: &[String],
+    precision: Precision,
+) -> Result<Entry> {
     let mut found = candidates(index, kinds, typed, also_paths)?;
+    if found.is_empty() {
+        refuse_other_kind(index, kinds, typed)?;
+        found = with_title_start(index, kinds, typed)?;
+        if precision == Precision::Exact || typed.trim().len() < MIN_TITLE_START {
+            return Err(not_found(kinds, typed, &found));
+        }
+    }
     if found.len() > 1 {
         return Err(ambiguous(typed, &found));
     }
-    let Some(entry) = found.pop() else { return Err(not_found(index, kinds, typed)) };
+    let Some(entry) = found.pop() else { return Err(not_found(kinds, typed, &[])) };
     // However it was named, a record whose id is another's too is not acted on.
     if let Some(id) =
-        entry.own_id.as_ref().filter(|id| fold(id) != fold(typed.trim()) && entry.kind() != Kind::Checkpoint)
+        entry.own_id.as_ref().filter(|id| fold(id) != fold(typed.trim()) && entry.kind != Kind::Checkpoint)
     {
-        let holders = index.with_name(&[entry.kind()], Role::Id, &fold(id))?;
+        let holders = index.with_name(&[entry.kind], Role::Id, &fold(id))?;
         if holders.len() > 1 {
             return Err(ambiguous(id, &holders));
         }
@@ -44,14 +68,14 @@ fn candidates(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String])
         return Ok(found);
     }
     for path in std::iter::once(typed).chain(also_paths.iter().map(String::as_str)) {
-        if let Some(entry) = index.at_path(path)?.filter(|entry| kinds.contains(&entry.kind())) {
+        if let Some(entry) = index.at_path(path)?.filter(|entry| kinds.contains(&entry.kind)) {
             return Ok(vec![entry]);
         }
     }
     let path = reference_key(typed);
     let hash = name.trim_start_matches("c-");
     let by_hash = (hash.len() > 12 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .then(|| fold(&id_of_hash(hash)));
+        .then(|| fold(&CheckpointId::of_hash(hash)));
     let exact = [
         (Role::Id, by_hash.unwrap_or_else(|| name.clone())),
         (Role::Path, path.clone()),
@@ -66,8 +90,8 @@ fn candidates(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String])
     {
         let mut found = index.with_name(kinds, role, &name)?;
         // A checkpoint is often called after its task, and the task is what is meant.
-        if role == Role::Title && found.iter().any(|entry| entry.kind() != Kind::Checkpoint) {
-            found.retain(|entry| entry.kind() != Kind::Checkpoint);
+        if role == Role::Title && found.iter().any(|entry| entry.kind != Kind::Checkpoint) {
+            found.retain(|entry| entry.kind != Kind::Checkpoint);
         }
         if !found.is_empty() {
             return Ok(found);
@@ -101,28 +125,39 @@ fn ambiguous(typed: &str, found: &[Entry]) -> Error {
     error.detail("candidates", shown)
 }
 
-fn not_found(index: &Index, kinds: &[Kind], typed: &str) -> Error {
-    let wanted = if let [kind] = kinds { kind.as_str() } else { "record" };
-    let others: Vec<Kind> = Kind::ALL.into_iter().filter(|kind| !kinds.contains(kind)).collect();
-    if let Ok([other]) = candidates(index, &others, typed, &[]).as_deref() {
-        return Error::failed(
-            "WRONG_KIND",
-            format!("{} is a {}, and this needs a {wanted}", other.to_ref(), other.kind()),
-        )
-        .hint(format!("See it with `galpi show {}`.", other.shell_id()));
+/// Checkpoints and messages only borrow their titles, from tasks and from their text.
+fn with_title_start(index: &Index, kinds: &[Kind], typed: &str) -> Result<Vec<Entry>> {
+    let start = fold(&one_line(typed));
+    if start.is_empty() {
+        return Ok(Vec::new());
     }
-    let list = if let [kind @ (Kind::Task | Kind::Note)] = kinds {
-        format!("List them with `galpi {kind} list`, or look")
-    } else {
-        "Look".to_owned()
+    let titled: Vec<Kind> =
+        kinds.iter().copied().filter(|kind| matches!(kind, Kind::Task | Kind::Note)).collect();
+    index.with_name_prefix(&titled, Role::Title, &start, MAX_CANDIDATES as i64 + 1)
+}
+
+fn noun(kinds: &[Kind]) -> &'static str {
+    if let [kind] = kinds { kind.as_str() } else { "record" }
+}
+
+fn refuse_other_kind(index: &Index, kinds: &[Kind], typed: &str) -> Result<()> {
+    let others: Vec<Kind> = Kind::ALL.into_iter().filter(|kind| !kinds.contains(kind)).collect();
+    let [other] = &candidates(index, &others, typed, &[])?[..] else { return Ok(()) };
+    let message = format!("{} is a {}, and this needs a {}", other.to_ref(), other.kind, noun(kinds));
+    Err(Error::failed("WRONG_KIND", message).hint(hint!("See it with `{}`.", call!("show {}", other.id()))))
+}
+
+fn not_found(kinds: &[Kind], typed: &str, near: &[Entry]) -> Error {
+    let near: Vec<String> = near.iter().take(3).map(|entry| entry.to_ref().to_string()).collect();
+    let search = call!("search");
+    let hint = match kinds {
+        _ if !near.is_empty() => {
+            format!("Did you mean {}? Give its id or its whole title.", near.join(" or ")).into()
+        }
+        [Kind::Task] => hint!("List them with `{}`, or look for it with `{}`.", call!("task list"), search),
+        [Kind::Note] => hint!("List them with `{}`, or look for it with `{}`.", call!("note list"), search),
+        _ => hint!("Look for it with `{}`.", search),
     };
-    // Only suggested: acting on the start of a title could pick the wrong record.
-    let near = index.with_name_prefix(kinds, Role::Title, &fold(typed.trim()), 3).unwrap_or_default();
-    let near: Vec<String> = near.iter().map(|entry| entry.to_ref().to_string()).collect();
-    let hint = if near.is_empty() {
-        format!("{list} for it with `galpi search`.")
-    } else {
-        format!("Did you mean {}?", near.join(" or "))
-    };
+    let wanted = noun(kinds);
     Error::failed("NOT_FOUND", format!("no {wanted} has the id, path or title `{typed}`")).hint(hint)
 }

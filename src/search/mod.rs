@@ -72,7 +72,7 @@ pub struct Results {
 struct Candidate {
     entry: Entry,
     ranked: Ranked,
-    superseded_by: Vec<Entry>,
+    superseded_by: Vec<Entry<crate::record::Note>>,
 }
 
 pub fn search(
@@ -128,7 +128,7 @@ pub fn search(
         }
         Ok(Hit {
             id: entry.id().to_owned(),
-            kind: entry.kind(),
+            kind: entry.kind,
             title: entry.title.clone(),
             path: entry.path.clone(),
             line: snippet.line,
@@ -175,7 +175,7 @@ fn exactly_named(index: &Index, kinds: &[Kind], text: &str) -> Result<Vec<i64>> 
         keys.extend(
             found
                 .iter()
-                .filter(|entry| role == Role::Id || entry.kind() != Kind::Checkpoint)
+                .filter(|entry| role == Role::Id || entry.kind != Kind::Checkpoint)
                 .map(|entry| entry.key),
         );
     }
@@ -196,7 +196,7 @@ fn ordered(index: &Index, ranking: &Ranking, wanted: usize) -> Result<Vec<Candid
         }
         if let Some(entry) = index.by_key(ranked.key)? {
             let superseded_by = successors(index, &entry)?;
-            unaffected += usize::from(superseded_by.is_empty() && entry.kind() != Kind::Checkpoint);
+            unaffected += usize::from(superseded_by.is_empty() && entry.kind != Kind::Checkpoint);
             candidates.push(Candidate { entry, ranked: ranked.clone(), superseded_by });
         }
     }

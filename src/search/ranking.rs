@@ -107,7 +107,9 @@ impl Ranking {
             }
             let idf = scorer.add_to(&mut tallies, clause.demand, confidence);
             query_weight += if clause.demand == Demand::Any { idf } else { 0.0 };
-            weighted.extend((clause.demand != Demand::Forbidden).then_some((clause, idf)));
+            if clause.demand != Demand::Forbidden {
+                weighted.push((clause, idf));
+            }
         }
 
         let required = weighted.iter().filter(|(clause, _)| clause.demand == Demand::Required).count();
@@ -216,12 +218,9 @@ fn holding_all(text: &TextReader, field: Field, sequence: &Sequence) -> io::Resu
     for (_, term) in sequence {
         let mut kept = Vec::new();
         text.frequencies(field, term, |document, _| {
-            kept.extend(
-                common
-                    .as_ref()
-                    .is_none_or(|common| common.binary_search(&document).is_ok())
-                    .then_some(document),
-            )
+            if common.as_ref().is_none_or(|common| common.binary_search(&document).is_ok()) {
+                kept.push(document);
+            }
         })?;
         if common.insert(kept).is_empty() {
             break;

@@ -1,91 +1,36 @@
 //! Asking git. Without git or a repository every answer is `None`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{fs, io};
 
-use super::{Environment, Layout};
+use super::{Environment, Layout, Repository};
+use crate::Error;
 use crate::record::Kind;
 use crate::record::checkpoint::GitState;
+use crate::record::text::one_line;
 
-/// Found from the files alone: starting git costs more than most commands do in all.
-#[derive(Debug, Clone)]
-pub struct Repository {
-    /// The top of this checkout.
-    pub top: PathBuf,
-    /// Git's folder for this checkout.
-    pub git_dir: PathBuf,
-    /// Git's folder for all checkouts.
-    pub common_dir: PathBuf,
-}
-
-impl Repository {
-    pub fn find(start: &Path) -> Option<Self> {
-        let top = start.ancestors().find(|folder| folder.join(".git").exists())?.to_owned();
-        let pointer = |file: PathBuf, prefix: &str| {
-            Some(file.parent()?.join(fs::read_to_string(&file).ok()?.strip_prefix(prefix)?.trim()))
-        };
-        let git_dir = pointer(top.join(".git"), "gitdir:").unwrap_or_else(|| top.join(".git"));
-        let common_dir = pointer(git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
-        Some(Self { top, git_dir, common_dir })
-    }
-
-    /// The counterpart of `folder` in the main worktree, if this is a linked one and there is a main one.
-    pub fn in_main_worktree(&self, folder: &Path) -> Option<PathBuf> {
-        self.worktree_name()?;
-        self.other_worktrees(folder).into_iter().find(|(name, _)| name.is_none()).map(|(_, folder)| folder)
-    }
-
-    /// The counterpart of `folder` in each other worktree that still exists, with that one's name.
-    pub fn other_worktrees(&self, folder: &Path) -> Vec<(Option<String>, PathBuf)> {
-        let (Ok(entries), Ok(inner)) =
-            (fs::read_dir(self.common_dir.join("worktrees")), folder.strip_prefix(&self.top))
-        else {
-            return Vec::new();
-        };
-        let linked = entries.flatten().filter_map(|entry| {
-            Some((
-                entry.file_name().into_string().ok(),
-                entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()),
-            ))
-        });
-        let markers = std::iter::once((None, self.common_dir.clone())).chain(linked);
-        let tops = markers.filter_map(|(name, marker)| {
-            Some((
-                name,
-                super::platform::resolve(&marker)
-                    .ok()
-                    .filter(|marker| marker.ends_with(".git"))?
-                    .parent()?
-                    .to_owned(),
-            ))
-        });
-        let mut others: Vec<_> =
-            tops.filter(|(_, top)| *top != self.top).map(|(name, top)| (name, top.join(inner))).collect();
-        others.sort();
-        others
-    }
-
-    /// Waits for a lock that all worktrees share, if there are linked ones. It leaves no file.
-    pub fn lock_worktrees(&self) -> io::Result<Option<fs::File>> {
-        let lock = || {
-            super::platform::open_folder_lock(&self.common_dir).and_then(|file| file.lock().map(|()| file))
-        };
-        self.common_dir.join("worktrees").is_dir().then(lock).transpose()
-    }
-
-    /// Git's name for this checkout, if it is a linked worktree.
-    pub fn worktree_name(&self) -> Option<&str> {
-        self.git_dir.file_name()?.to_str().filter(|_| self.git_dir != self.common_dir)
-    }
+fn run(folder: &Path, arguments: &[&str]) -> Option<Output> {
+    let mut command = Command::new("git");
+    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(arguments).current_dir(folder);
+    command.stdin(Stdio::null()).output().ok()
 }
 
 /// What git prints when it succeeds in `folder`.
 pub fn output(folder: &Path, arguments: &[&str]) -> Option<String> {
-    let mut command = Command::new("git");
-    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(arguments).current_dir(folder);
-    let output = command.stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
+    let output = run(folder, arguments)?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Git's own words, if there is a repository here and git won't use it, as when another user owns it.
+pub fn refusal(folder: &Path) -> Option<Error> {
+    Repository::find(folder)?;
+    let refused = run(folder, &["rev-parse", "--git-dir"]).filter(|output| !output.status.success())?;
+    let said = String::from_utf8_lossy(&refused.stderr);
+    let (reason, advice) =
+        said.trim().split_once('\n').unwrap_or((said.trim(), "Run `git status` to see more."));
+    let message = format!("git refuses this repository, so no commit is recorded: {reason}");
+    Some(Error::failed("GIT_REFUSED", message).hint(one_line(advice)))
 }
 
 fn in_repository(folder: &Path, arguments: &[&str]) -> Option<String> {

@@ -75,7 +75,7 @@ impl Layout {
             .transpose();
         let excluded = excluded.map_err(|error| invalid_settings(1, &format!("notes.exclude: {error}")))?;
 
-        let key = digest(root.as_os_str().as_encoded_bytes());
+        let key = key_of(&root);
         let in_user_cache =
             environment.xdg_folder("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("galpi").join(&key));
         let preferred = match (environment.get("GALPI_CACHE"), settings.cache) {
@@ -87,7 +87,7 @@ impl Layout {
         };
         let cache_folders = preferred.into_iter().chain(in_user_cache).collect();
         Ok(Self {
-            trust: Trust::load(&key, environment),
+            trust: Trust::load(&root, environment),
             root,
             settings,
             cache_folders,
@@ -195,6 +195,11 @@ impl Layout {
     pub fn is_record_name(path: &str) -> bool {
         markdown_stem(path).is_some() && !crate::record::name::split_path(path).1.starts_with("~$")
     }
+}
+
+/// Names a workspace in the user's own folders.
+pub(super) fn key_of(root: &Path) -> String {
+    digest(root.as_os_str().as_encoded_bytes())
 }
 
 fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {

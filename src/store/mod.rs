@@ -9,6 +9,7 @@ pub mod patterns;
 pub mod platform;
 pub mod policy_settings;
 pub mod process;
+mod repository;
 pub mod settings;
 pub mod socket;
 mod stamp;
@@ -17,6 +18,7 @@ mod writer;
 
 pub use environment::Environment;
 pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, read_file};
+pub use repository::{Repository, Worktree};
 pub use settings::Settings;
 pub use stamp::{Stamp, Stat};
 pub use writer::{DRAFT_NAME, Step, StepHook, Writer};

@@ -99,7 +99,7 @@ pub fn covered_files(layout: &Arc<Layout>, patterns: &[Pattern]) -> Result<Vec<S
                 reaching.any(|pattern| pattern.matches(&path))
             }
     };
-    let in_repository = super::git::Repository::find(&layout.root).is_some();
+    let in_repository = super::Repository::find(&layout.root).is_some();
     let mut walker = ignore::WalkBuilder::new(&layout.root);
     walker
         .hidden(false)

@@ -144,7 +144,7 @@ impl Settings {
                         .hint("Keep one of the two, and move what is under the other to it."),
                     None => invalid_settings(line, error.message()),
                 };
-                let problem = Problem::new(error.code, line, "", &error.hint);
+                let problem = Problem::new(error.code, line, "", error.hint.to_string());
                 error.hint(problem.with_odd_space_named(&text.content).hint)
             },
         )

@@ -2,7 +2,7 @@
 //! can't bring its own.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,8 @@ pub struct Trust {
 
 impl Trust {
     /// A missing or damaged file trusts nothing.
-    pub(super) fn load(workspace_key: &str, environment: &Environment) -> Self {
+    pub fn load(root: &Path, environment: &Environment) -> Self {
+        let workspace_key = super::layout::key_of(root);
         let file = environment
             .xdg_folder("XDG_STATE_HOME", ".local/state")
             .map(|folder| folder.join(format!("galpi/trust/{workspace_key}.json")));

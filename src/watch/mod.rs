@@ -4,8 +4,8 @@
 //! file's event: every edit saved before the question has been reported by then. Whenever it can't
 //! be sure, it says no or nothing, and the command scans.
 
-mod doorbell;
 mod events;
+mod folder;
 mod service;
 
 use std::fs::{File, TryLockError};
@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-pub use doorbell::Doorbell;
+pub use folder::FolderWatch;
 
 use crate::index::Index;
 use crate::store::Layout;
@@ -35,13 +35,13 @@ pub enum Notice {
 }
 
 /// The right to watch a workspace, which one process has at a time.
-pub struct Election {
+pub struct WatcherLock {
     _lock: File,
 }
 
-impl Election {
+impl WatcherLock {
     /// `None` means that another process has it. With `waits`, this takes over when that one ends.
-    pub fn win(index: &Index, waits: bool) -> Result<Option<Self>> {
+    pub fn take(index: &Index, waits: bool) -> Result<Option<Self>> {
         let cache = index.cache_folder().ok_or_else(|| {
             Error::failed(
                 "NO_CACHE",
@@ -66,7 +66,7 @@ impl Election {
 pub fn serve(
     layout: &Arc<Layout>,
     index: &Index,
-    _election: &Election,
+    _lock: &WatcherLock,
     listener: &(dyn Fn(Notice) + Sync),
 ) -> Result<()> {
     let (notices, heard) = mpsc::channel();

@@ -26,7 +26,7 @@ pub struct Service<'a> {
     layout: &'a Arc<Layout>,
     index: &'a Index,
     /// The folder of the socket and the cookies, inside the generation that is being served.
-    desk: PathBuf,
+    socket_folder: PathBuf,
     watches: Watches,
     messages: Receiver<Message>,
     notices: Sender<Notice>,
@@ -50,12 +50,12 @@ impl<'a> Service<'a> {
         let (sender, messages) = mpsc::channel();
         let events = sender.clone();
         let mut watches = Watches::new(move |event| drop(events.send(Message::Event(event))))?;
-        let desk = index.watcher_folder().unwrap_or_default();
+        let socket_folder = index.watcher_folder().unwrap_or_default();
         let failed = |cause: std::io::Error| Error::io("open the watcher's socket", &cause);
-        let _ = std::fs::remove_dir_all(&desk);
-        std::fs::create_dir(&desk).map_err(failed)?;
+        let _ = std::fs::remove_dir_all(&socket_folder);
+        std::fs::create_dir(&socket_folder).map_err(failed)?;
         watches.add(&layout.root);
-        watches.add(&desk);
+        watches.add(&socket_folder);
         let tops = Kind::ALL
             .iter()
             .flat_map(|kind| layout.folders(*kind))
@@ -64,7 +64,7 @@ impl<'a> Service<'a> {
         let mut service = Self {
             layout,
             index,
-            desk,
+            socket_folder,
             watches,
             messages,
             notices,
@@ -75,17 +75,17 @@ impl<'a> Service<'a> {
         };
         let changed = service.apply(service.top_folders())?;
 
-        let (desk, mut number) = (service.desk.clone(), 0_u64);
+        let (socket_folder, mut number) = (service.socket_folder.clone(), 0_u64);
         let ask = move |question: Question| {
             number += 1;
-            let cookie = desk.join(format!("cookie-{number}"));
+            let cookie = socket_folder.join(format!("cookie-{number}"));
             if sender.send(Message::Asked(question, cookie.clone())).is_ok()
                 && std::fs::File::create(&cookie).is_ok()
             {
                 let _ = std::fs::remove_file(cookie);
             }
         };
-        service._listener = Listener::start(&service.desk, ask).map_err(failed)?;
+        service._listener = Listener::start(&service.socket_folder, ask).map_err(failed)?;
         let _ = service.notices.send(Notice::Ready { changed });
         Ok(service)
     }
@@ -99,7 +99,7 @@ impl<'a> Service<'a> {
             if self.apply(batch.paths)? > 0 || has_events {
                 let _ = self.notices.send(Notice::Settled);
             }
-            if self.index.watcher_folder().as_ref() != Some(&self.desk) {
+            if self.index.watcher_folder().as_ref() != Some(&self.socket_folder) {
                 // The index failed and was replaced, so the askers' own has not been updated.
                 return Ok(());
             }
@@ -133,7 +133,7 @@ impl<'a> Service<'a> {
                     // Their cookies may be among what was lost. Unanswered, they scan.
                     self.waiting.clear();
                     batch.paths.extend(self.top_folders());
-                    batch.is_outdated |= self.layout.has_changed() || !self.desk.exists();
+                    batch.is_outdated |= self.layout.has_changed() || !self.socket_folder.exists();
                     is_worth_a_look = true;
                 }
                 None => break,
@@ -148,10 +148,11 @@ impl<'a> Service<'a> {
             batch.answerable.push(self.waiting.swap_remove(at).0);
             return true;
         }
-        let is_socket = path == self.desk.join(socket::NAME);
-        if is_socket || self.desk.starts_with(path) || path == self.layout.root.join(SETTINGS_FILE) {
-            batch.is_outdated |= (self._listener.is_some() && !self.desk.join(socket::NAME).exists())
-                || !self.desk.exists()
+        let is_socket = path == self.socket_folder.join(socket::NAME);
+        if is_socket || self.socket_folder.starts_with(path) || path == self.layout.root.join(SETTINGS_FILE) {
+            batch.is_outdated |= (self._listener.is_some()
+                && !self.socket_folder.join(socket::NAME).exists())
+                || !self.socket_folder.exists()
                 || self.layout.has_changed();
             return batch.is_outdated;
         }
@@ -163,7 +164,9 @@ impl<'a> Service<'a> {
         };
         let leads_to_top = self.tops.iter().any(|(folder, _)| crate::record::name::is_within(folder, &path));
         let is_record_path = self.layout.kind_at(&path).is_some();
-        batch.paths.extend(is_record_path.then_some(path));
+        if is_record_path {
+            batch.paths.insert(path);
+        }
         is_record_path || leads_to_top
     }
 

@@ -1,0 +1,222 @@
+//! What can be said only after reading every task and checkpoint. It is kept in the index, so that
+//! `resume` costs the same at any size until one of them changes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::history::{Basis, Chain, Judge};
+use crate::index::{Entry, Index, Stored};
+use crate::lifecycle::holder;
+use crate::plan::{Board, LazyBoard, ReadyOrder, Validity};
+use crate::policy::Tier;
+
+use crate::record::text::clip;
+use crate::record::{ActorName, Kind, Problem, Ref, Status, Task};
+use crate::store::Layout;
+
+/// The most items of one sort that are kept by name.
+const KEPT: usize = 12;
+pub const DUE_SOON: SignedDuration = SignedDuration::from_hours(48);
+/// Work that was closed longer ago than this isn't raised again when its files change.
+pub const RECENT: SignedDuration = SignedDuration::from_hours(14 * 24);
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Counts {
+    pub todo: usize,
+    pub ready: usize,
+    pub active: usize,
+    pub staged: usize,
+    pub blocked: usize,
+    pub done: usize,
+}
+
+/// The first few of a list, and its length.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Few<T> {
+    pub first: Vec<T>,
+    pub total: usize,
+}
+
+impl<T> Few<T> {
+    pub fn map<U>(&self, change: impl FnMut(&T) -> U) -> Few<U> {
+        Few { first: self.first.iter().map(change).collect(), total: self.total }
+    }
+}
+
+impl<T> FromIterator<T> for Few<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut items = items.into_iter();
+        let first: Vec<T> = items.by_ref().take(KEPT).collect();
+        Self { total: first.len() + items.count(), first }
+    }
+}
+
+/// Tasks, each with the reason why it is listed.
+pub type Explained = Few<(Ref, String)>;
+
+/// Done tasks whose evidence rests on the same commands and the same state of the same files, so
+/// that it goes stale for all of them at once.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SameEvidence {
+    pub basis: Basis,
+    pub tasks: usize,
+    /// The paths of the latest of them, each with when it was closed.
+    pub latest: Vec<(Timestamp, String)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Overview {
+    validity: Validity,
+    pub counts: Counts,
+    /// The paths of active and staged tasks with who holds them: each holder's latest few.
+    pub in_hand: Vec<(String, Option<ActorName>)>,
+    pub overdue: Few<(Ref, Timestamp)>,
+    pub due_soon: Few<(Ref, Timestamp)>,
+    pub blocked: Explained,
+    pub unconfirmed: Explained,
+    pub broken_history: Few<Problem>,
+    pub by_evidence: Vec<SameEvidence>,
+    pub last_checkpoint: Option<String>,
+    pub tasks_added_since: usize,
+}
+
+impl Stored for Overview {}
+
+impl Overview {
+    /// With the ready order, since both are worked out from the same reading of the tasks.
+    pub fn load(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime) -> Result<(Self, ReadyOrder)> {
+        let board = LazyBoard::default();
+        let load_order = || ReadyOrder::load(index, &layout.settings, now, &board);
+        let mut ready_order = None;
+        let holds = |kept: &Self| kept.validity.holds(&layout.settings, now);
+        let overview = index.memo("overview", &[Kind::Task, Kind::Checkpoint], holds, || {
+            // Both memos note their revision before the tasks are read. Otherwise another process's
+            // write in between would leave old tasks kept under its new revision.
+            ready_order = Some(load_order()?);
+            Self::compute(index, layout, now, board.get(index)?)
+        })?;
+        Ok((overview, ready_order.map_or_else(load_order, Ok)?))
+    }
+
+    fn compute(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime, board: &Board) -> Result<Self> {
+        let (zone, instant) = (now.time_zone(), now.timestamp());
+        let chain = Chain::new(index.checkpoints()?);
+        let with = |status: Status| board.tasks.iter().filter(move |task| task.detail.status == status);
+
+        let mut deadlines: Vec<(Timestamp, &Entry<Task>)> = board
+            .tasks
+            .iter()
+            .filter(|task| task.detail.status.is_open())
+            .filter_map(|task| Some((task.detail.deadline?.end(zone), task)))
+            .collect();
+        deadlines.sort_by(|a, b| (a.0, a.1.id()).cmp(&(b.0, b.1.id())));
+        let soon_from = |deadline: Timestamp| deadline.checked_sub(DUE_SOON).unwrap_or(Timestamp::MIN);
+        let due = |is_overdue: bool| {
+            deadlines
+                .iter()
+                .filter(move |(at, _)| (*at <= instant) == is_overdue && soon_from(*at) <= instant)
+                .map(|(at, task)| (task.to_ref(), *at))
+        };
+        let turning_points = deadlines.iter().flat_map(|(at, _)| [soon_from(*at), *at]);
+
+        let (unconfirmed, by_evidence) =
+            examine_done(layout, &Judge::with_chain(layout, index, &chain), with(Status::Done))?;
+        let last = chain.last();
+        let is_new = |task: &&Entry<Task>| {
+            task.created
+                .zip(last)
+                .is_some_and(|(created, last)| created.start(zone) > last.detail.content.time)
+        };
+        let mut blocked: Vec<&Entry<Task>> = with(Status::Blocked).collect();
+        blocked.sort_by_key(|task| (std::cmp::Reverse(task.detail.importance()), task.id()));
+        Ok(Self {
+            validity: Validity::new(
+                &layout.settings,
+                now,
+                turning_points.filter(|point| *point > instant).min().unwrap_or(Timestamp::MAX),
+            ),
+            counts: Counts {
+                todo: with(Status::Todo).count(),
+                // It depends on the other worktrees, so it isn't kept.
+                ready: 0,
+                active: with(Status::Active).count(),
+                staged: with(Status::Staged).count(),
+                blocked: blocked.len(),
+                done: with(Status::Done).count(),
+            },
+            in_hand: latest_of_each_holder(with(Status::Active).chain(with(Status::Staged)).collect()),
+            overdue: due(true).collect(),
+            due_soon: due(false).collect(),
+            blocked: blocked.into_iter().map(with_blocked_reason).collect(),
+            unconfirmed,
+            broken_history: chain
+                .defects(board.tasks.iter().map(|task| &task.record))
+                .into_iter()
+                .map(|defect| defect.problem)
+                .collect(),
+            by_evidence,
+            last_checkpoint: last.map(|last| last.path.clone()),
+            tasks_added_since: board.tasks.iter().filter(is_new).count(),
+        })
+    }
+}
+
+fn with_blocked_reason(task: &Entry<Task>) -> (Ref, String) {
+    let reason = task.detail.blocked_reason.as_deref().unwrap_or("no reason was given");
+    (task.to_ref(), clip(reason, 160).into_owned())
+}
+
+fn latest_of_each_holder(mut tasks: Vec<&Entry<Task>>) -> Vec<(String, Option<ActorName>)> {
+    tasks.sort_by(|a, b| (b.modified, &a.path).cmp(&(a.modified, &b.path)));
+    let mut held: foldhash::HashMap<Option<String>, usize> = foldhash::HashMap::default();
+
+    let is_among_latest = |task: &&Entry<Task>| {
+        let count = held.entry(holder(&task.detail).map(ActorName::key)).or_default();
+        *count += 1;
+        *count <= 4 * KEPT
+    };
+    tasks
+        .into_iter()
+        .filter(is_among_latest)
+        .map(|task| (task.path.clone(), holder(&task.detail).cloned()))
+        .collect()
+}
+
+/// The done tasks that should have been confirmed and weren't, and those whose evidence can go stale.
+fn examine_done<'a>(
+    layout: &Arc<Layout>,
+    judge: &Judge<'_>,
+    done: impl Iterator<Item = &'a Entry<Task>>,
+) -> Result<(Explained, Vec<SameEvidence>)> {
+    let mut unconfirmed = Vec::new();
+    let mut closed: BTreeMap<Basis, Vec<(Timestamp, String)>> = BTreeMap::new();
+    for task in done {
+        match judge.confirmation(task)? {
+            // Someone who ticks off a plain list is never nagged.
+            Err(why) if !task.detail.checks.is_empty() || Tier::effective(layout, task)?.is_gated() => {
+                unconfirmed.push((task.to_ref(), why));
+            }
+            Ok(checkpoint) => {
+                let content = &checkpoint.detail.content;
+                if let Some(basis) = content
+                    .entry(&task.task_id())
+                    .map(|entry| Basis::of(content, entry))
+                    .filter(|basis| *basis != Basis::default())
+                {
+                    closed.entry(basis).or_default().push((content.time, task.path.clone()));
+                }
+            }
+            Err(_) => {}
+        }
+    }
+    unconfirmed.sort_by(|a, b| a.0.id.cmp(&b.0.id));
+    let group = |(basis, mut tasks): (Basis, Vec<(Timestamp, String)>)| {
+        tasks.sort_unstable_by(|a, b| b.cmp(a));
+        SameEvidence { basis, tasks: tasks.len(), latest: tasks.into_iter().take(3).collect() }
+    };
+    Ok((unconfirmed.into_iter().collect(), closed.into_iter().map(group).collect()))
+}

@@ -1,0 +1,19 @@
+//! The ways into a workspace: who is calling, reading, writing, and the other git worktrees.
+
+mod agent;
+mod caller;
+mod draft;
+mod new_record;
+mod options;
+mod reader;
+mod session;
+mod worktrees;
+
+pub use agent::client_name;
+pub use caller::{calling_agent, calling_person};
+pub use draft::Draft;
+pub use new_record::NewRecord;
+pub use options::Options;
+pub use reader::{Reader, Records};
+pub use session::{Session, immutable};
+pub use worktrees::Worktrees;

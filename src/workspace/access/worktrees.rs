@@ -1,0 +1,139 @@
+//! The same workspace in the repository's other git worktrees: what they hold, and which of them
+//! keeps the messages.
+//!
+//! A claim is nothing but the task's file in the worktree where it was started, so it can't
+//! outlive that worktree or disagree with it.
+
+use std::cell::OnceCell;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use super::{Options, Records};
+use crate::index::references::the_one;
+use crate::index::{Entry, Index, OnlyKind, Role};
+use crate::lifecycle::{Claim, Claims, holder};
+use crate::record::name::fold;
+use crate::record::{CheckpointFile, Kind, Status, Task};
+use crate::store::{Repository, SETTINGS_FILE};
+use crate::{Error, Result};
+
+pub struct Worktrees {
+    root: PathBuf,
+    repository: Option<Repository>,
+    mail_home: OnceCell<Option<Records>>,
+}
+
+/// Where the workspace is in one worktree.
+struct Place {
+    worktree: Option<String>,
+    root: PathBuf,
+}
+
+impl Worktrees {
+    pub fn around(root: &Path) -> Self {
+        Self { root: root.to_owned(), repository: Repository::find(root), mail_home: OnceCell::new() }
+    }
+
+    /// Git's name for this worktree, if it is a linked one.
+    pub fn name(&self) -> Option<&str> {
+        self.repository.as_ref()?.worktree_name()
+    }
+
+    pub fn lock(&self) -> Result<Option<File>> {
+        let Some(repository) = &self.repository else { return Ok(None) };
+        repository.lock_worktrees().map_err(|cause| Error::io("lock the repository's worktrees", &cause))
+    }
+
+    /// In the order of [`Repository::worktrees`], without those that lack the workspace.
+    fn places(&self) -> Vec<Place> {
+        let Some(repository) = &self.repository else { return Vec::new() };
+        let Ok(inner) = self.root.strip_prefix(&repository.top) else { return Vec::new() };
+        let places = repository.worktrees().into_iter().map(|worktree| Place {
+            worktree: worktree.name,
+            root: worktree.top.components().chain(inner.components()).collect(),
+        });
+        places.filter(|place| place.root.join(SETTINGS_FILE).is_file()).collect()
+    }
+
+    fn other_places(&self) -> impl Iterator<Item = Place> {
+        self.places().into_iter().filter(|place| place.root != self.root)
+    }
+
+    pub fn other_roots(&self) -> Vec<PathBuf> {
+        self.other_places().map(|place| place.root).collect()
+    }
+
+    /// Each with its worktree's name. One whose settings can't be read is passed over: it mustn't
+    /// stop work in the others.
+    pub fn others(&self, options: &Options) -> Vec<(Option<String>, Records)> {
+        self.other_places()
+            .filter_map(|place| Some((place.worktree, Records::open(&place.root, options).ok()?)))
+            .collect()
+    }
+
+    /// The main worktree keeps the messages, so that they reach across worktrees. A bare repository
+    /// has none, and its oldest worktree does. `None` if that is this one.
+    pub fn mail_home(&self, options: &Options) -> Result<Option<&Records>> {
+        if self.mail_home.get().is_none() {
+            let first = if self.name().is_some() { self.places().into_iter().next() } else { None };
+            let other = first.filter(|place| place.root != self.root);
+            let _ = self.mail_home.set(other.map(|place| Records::open(&place.root, options)).transpose()?);
+        }
+        Ok(self.mail_home.get().and_then(Option::as_ref))
+    }
+
+    /// `here` is this worktree's index.
+    pub fn claims(&self, here: &Index, options: &Options) -> Claims {
+        let mut claims = Claims::default();
+        for (worktree, there) in self.others(options) {
+            // As with its settings, trouble with another worktree's index mustn't stop this one.
+            let _ = add_claims(&mut claims, here, &worktree, &there);
+        }
+        claims
+    }
+}
+
+fn add_claims(claims: &mut Claims, here: &Index, worktree: &Option<String>, records: &Records) -> Result<()> {
+    let there = records.indexes.look();
+    let mut taken = there.tasks_with_status(Status::Active)?;
+    taken.extend(there.tasks_with_status(Status::Staged)?);
+    taken.extend(closed_and_unmerged(here, &there)?);
+    // What a worktree merely inherited through git was claimed in another.
+    for theirs in taken.iter().filter(|task| task.detail.worktree == *worktree) {
+        if let Some(ours) = counterpart(here, theirs)? {
+            let claim = Claim {
+                by: holder(&theirs.detail).cloned(),
+                worktree: records.layout.root.clone(),
+                closed: theirs.detail.status == Status::Done,
+            };
+            claims.add(ours.key, &ours, claim);
+        }
+    }
+    Ok(())
+}
+
+/// The tasks that are done `there` by a checkpoint that isn't `here` yet.
+fn closed_and_unmerged(here: &Index, there: &Index) -> Result<Vec<Entry<Task>>> {
+    let merged: foldhash::HashSet<String> = here.checkpoint_ids()?.into_iter().collect();
+    let mut closed = Vec::new();
+    for id in there.checkpoint_ids()?.iter().filter(|id| !merged.contains(*id)) {
+        for checkpoint in there.with_name(&[Kind::Checkpoint], Role::Id, id)?.only::<CheckpointFile>() {
+            let is_closer = |task: &Entry<Task>| {
+                task.detail.status == Status::Done
+                    && task.detail.checkpoint == Some(checkpoint.checkpoint_id())
+            };
+            for entry in &checkpoint.detail.content.tasks {
+                closed.extend(there.referenced(&entry.id)?.filter(is_closer));
+            }
+        }
+    }
+    Ok(closed)
+}
+
+/// By id, or else by path: a hand-written task gets its id only where it is started.
+fn counterpart(here: &Index, theirs: &Entry<Task>) -> Result<Option<Entry<Task>>> {
+    match the_one(here.with_name(&[Kind::Task], Role::Id, &fold(theirs.id()))?.only()) {
+        Some(ours) => Ok(Some(ours)),
+        None => here.at(&theirs.path),
+    }
+}

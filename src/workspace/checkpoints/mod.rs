@@ -1,0 +1,22 @@
+//! Checkpoints: staging, closing tasks on evidence, and reading and verifying history.
+
+mod attempt;
+mod close;
+mod content;
+mod diff;
+mod history;
+mod mend;
+mod stage;
+mod verify;
+
+pub use close::{Checkpoint, Done, Proof, Recheck};
+pub use content::{Checkpointed, TakenTask};
+pub use diff::Diff;
+pub use history::{CheckpointSummary, History, HistoryRequest, checkpoint_attachments, history_defects};
+pub use mend::Mend;
+pub use stage::{Declared, Stage, Staging, Unstage, status};
+pub use verify::{Findings, Verify};
+
+pub(super) use content::seal;
+pub(super) use history::checkpoint_order;
+pub(crate) use verify::{explained_defects, reread_chain};

@@ -1,0 +1,168 @@
+//! Reading messages, and marking them handled.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::hint::{call, hint};
+use crate::inbox::{FullMessage, Thread, threads};
+use crate::index::{Entry, OnlyKind};
+use crate::record::message::{Message, Purpose};
+use crate::record::time::rfc3339;
+use crate::record::{ActorName, Kind, Ref};
+use crate::watch::FolderWatch;
+use crate::workspace::{Page, Reader, Session};
+use crate::{Error, Result, Workspace};
+
+/// A page of an inbox stops at about this much text, unless all of it was asked for.
+const MAX_LISTED_BYTES: usize = 64 << 10;
+
+#[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
+pub struct InboxRequest {
+    /// Look at someone else's inbox
+    #[arg(long = "for", value_name = "NAME")]
+    #[serde(skip)]
+    pub of: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inbox {
+    /// The oldest first. If not all fit, work is chosen before reference.
+    pub messages: Vec<FullMessage>,
+    pub total: usize,
+    pub due: bool,
+    /// `None` while only reference waits.
+    pub due_at: Option<String>,
+    #[serde(skip)]
+    pub due_in: Option<Duration>,
+}
+
+impl InboxRequest {
+    /// The unhandled messages.
+    pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<Inbox> {
+        self.read_at(reader, page, reader.workspace.now().timestamp())
+    }
+
+    /// Sleeps until work is due or the time is up, and gives the inbox as it is then.
+    pub fn wait(&self, workspace: &Workspace, timeout: Duration, page: Page) -> Result<Inbox> {
+        // Counted from the start, so that time passes under a fixed clock too.
+        let (fixed, clock) = (workspace.options.fixed_time()?, Instant::now());
+        let mut folder = FolderWatch::new()?;
+        loop {
+            let reader = workspace.read();
+            let layout = reader.mail()?.layout;
+            folder.watch(&layout.absolute(layout.home(Kind::Message)));
+            let now = fixed
+                .map_or_else(Timestamp::now, |began| began.checked_add(clock.elapsed()).unwrap_or(began));
+            let inbox = self.read_at(&reader, page, now)?;
+            let left = timeout.saturating_sub(clock.elapsed());
+            if inbox.due || left.is_zero() {
+                return Ok(inbox);
+            }
+            folder.sleep(inbox.due_in.map_or(left, |due_in| due_in.min(left)));
+        }
+    }
+
+    fn read_at(&self, reader: &Reader<'_>, page: Page, now: Timestamp) -> Result<Inbox> {
+        let mail = reader.mail()?;
+        let recipient =
+            self.of.as_ref().map_or_else(|| reader.workspace.caller().name().clone(), ActorName::new);
+        let mailbox = mail.mailbox(&recipient)?;
+        let mut places: Vec<usize> = (0..mailbox.waiting.len()).collect();
+        places.sort_by_key(|at| mailbox.waiting[*at].1.detail.purpose == Purpose::Reference);
+        let (mut shown, mut bytes) = (Vec::new(), 0);
+        for at in page.of(places) {
+            let message = mail.read(&mailbox.waiting[at].1)?;
+            bytes += message.body.len();
+            if bytes > MAX_LISTED_BYTES && page.limit > 0 && !shown.is_empty() {
+                break;
+            }
+            shown.push((at, message));
+        }
+        shown.sort_by_key(|(at, _)| *at);
+        let due_at = mailbox.due_at(&mail.layout.settings.messages, now);
+        Ok(Inbox {
+            messages: shown.into_iter().map(|(_, message)| message).collect(),
+            total: mailbox.waiting.len(),
+            due: due_at.is_some_and(|due| due <= now),
+            due_at: due_at.map(|due| due.to_zoned_datetime(mail.zone).strftime("%FT%T%.f%:z").to_string()),
+            due_in: due_at.map(|due| due.duration_since(now).try_into().unwrap_or_default()),
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
+pub struct Ack {
+    /// The messages
+    #[arg(required = true, value_name = "ID")]
+    #[serde(default)]
+    pub ack: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Acknowledged {
+    pub handled: Vec<Ref>,
+    /// How many messages still wait for the caller.
+    pub remaining: usize,
+}
+
+impl Ack {
+    /// Marks messages as handled, all of them or none. An agent marks only its own.
+    pub fn run(&self, workspace: &Workspace) -> Result<Acknowledged> {
+        let session = workspace.write_mail()?;
+        let messages: Vec<Entry<Message>> =
+            self.ack.iter().map(|name| session.reader.find(name)).collect::<Result<_>>()?;
+        for message in messages.iter().filter(|_| workspace.is_agent()) {
+            let to = message.detail.to.as_ref();
+            if !to.is_some_and(|to| workspace.caller().is(to)) {
+                let whose = format!("{} is for {}", message.id(), to.map_or("nobody", |to| to));
+                let hint = hint!("An agent marks only its own messages; `{}` lists them.", call!("inbox"));
+                return Err(Error::refused("NOT_YOURS", whose).hint(hint));
+            }
+        }
+        let handled =
+            messages.iter().map(|message| mark_handled(&session, message)).collect::<Result<_>>()?;
+        let remaining = session.reader.mail()?.mailbox(workspace.caller().name())?.waiting.len();
+        Ok(Acknowledged { handled, remaining })
+    }
+}
+
+pub fn mark_handled(session: &Session<'_>, message: &Entry<Message>) -> Result<Ref> {
+    let now = rfc3339(&session.reader.workspace.now());
+    let handled = session.update(message, |draft| {
+        if draft.before.detail.is_handled { Ok(()) } else { draft.set("handled", &now) }
+    })?;
+    Ok(handled.to_ref())
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Conversations {
+    pub threads: Vec<Thread>,
+    /// How many messages there are in all.
+    pub total: usize,
+    /// Those in the settings, and those that sent one of these messages.
+    pub agents: BTreeSet<String>,
+}
+
+/// Everyone's messages, handled or not, the latest first.
+pub fn conversations(reader: &Reader<'_>, page: Page) -> Result<Conversations> {
+    let mail = reader.mail()?;
+    let latest = mail.index.recent(Kind::Message, page.range().end)?.only();
+    let mut messages: Vec<FullMessage> =
+        page.of(&latest).map(|entry| mail.read(entry)).collect::<Result<_>>()?;
+    messages.sort_by_key(|message| std::cmp::Reverse(message.time));
+    let senders = messages
+        .iter()
+        .filter(|message| message.from.is_agent())
+        .map(|message| message.from.bare().to_owned());
+    Ok(Conversations {
+        agents: mail.layout.settings.agents.keys().cloned().chain(senders).collect(),
+        threads: threads(messages),
+        total: mail.index.count(Kind::Message)?,
+    })
+}

@@ -1,0 +1,121 @@
+//! What surrounds a record, and what is known about a project file.
+
+use std::cmp::Reverse;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::history::Chain;
+use crate::index::{Entry, Mark, OnlyKind};
+use crate::record::{CheckpointFile, Kind, Ref, Task};
+use crate::search::NoteSummary;
+use crate::search::links::{self, Link};
+use crate::search::lookup::Precision;
+use crate::store::patterns::Pattern;
+use crate::workspace::checkpoints::CheckpointSummary;
+use crate::workspace::tasks::TaskSummary;
+use crate::workspace::{Page, Reader};
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Links {
+    #[serde(flatten)]
+    pub record: Ref,
+    pub outgoing: Vec<Link>,
+    pub incoming: Vec<Link>,
+    pub outgoing_total: usize,
+    pub incoming_total: usize,
+    pub total: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Context {
+    pub path: String,
+    pub notes: Vec<NoteSummary>,
+    pub tasks: Vec<TaskSummary>,
+    pub checkpoints: Vec<CheckpointSummary>,
+    pub total: usize,
+}
+
+#[derive(Debug, Clone, Args)]
+pub struct LinksRequest {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// Follow links this many steps
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    pub depth: u16,
+}
+
+impl LinksRequest {
+    /// What a record points at and what points at it.
+    pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<Links> {
+        let (index, depth) = (&reader.index, usize::from(self.depth));
+        let entry = reader.find_any(&Kind::ALL, &self.id, Precision::Loose)?;
+        let outgoing = links::walk(&entry, depth, |from| links::outgoing(index, from))?;
+        let incoming = links::walk(&entry, depth, |to| links::incoming(index, to))?;
+        let (outgoing_total, incoming_total) = (outgoing.len(), incoming.len());
+        Ok(Links {
+            record: entry.to_ref(),
+            outgoing: page.of(outgoing).collect(),
+            incoming: page.of(incoming).collect(),
+            outgoing_total,
+            incoming_total,
+            total: outgoing_total + incoming_total,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct ContextRequest {
+    /// A file or folder of the project
+    pub path: String,
+}
+
+impl ContextRequest {
+    /// What to know before touching a file or a folder: its notes, its open tasks and its checkpoints.
+    pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<Context> {
+        let (index, judge) = (&reader.index, reader.judge());
+        let path = Pattern::new(&reader.project_path(&self.path))?.as_str().to_owned();
+        let notes = concerning(&path, index.marked(Kind::Note, Mark::HasFiles)?);
+        let mut tasks = concerning(&path, index.marked(Kind::Task, Mark::HasFiles)?).only::<Task>();
+        tasks.retain(|task| task.detail.status.is_open());
+        tasks.sort_by_key(|task| task.detail.status);
+        let mut checkpoints = Chain::new(index.checkpoints()?).checkpoints;
+        checkpoints.retain(|checkpoint| covers(&checkpoint.detail, &path));
+        Ok(Context {
+            total: notes.len() + tasks.len() + checkpoints.len(),
+            notes: page
+                .of(&notes)
+                .map(|note| NoteSummary::of(index, &judge.coverage, note))
+                .collect::<Result<_>>()?,
+            tasks: page.of(&tasks).map(|task| TaskSummary::of(reader, task)).collect::<Result<_>>()?,
+            checkpoints: page
+                .of(&checkpoints)
+                .map(|entry| CheckpointSummary::of(&judge, entry, None))
+                .collect::<Result<_>>()?,
+            path: if path.is_empty() { ".".to_owned() } else { path },
+        })
+    }
+}
+
+/// The closer a pattern is to the path, the more its record has to say about it.
+fn closeness(pattern: &str, path: &str) -> Option<usize> {
+    Pattern::new(pattern).ok().filter(|pattern| pattern.concerns(path)).map(|pattern| pattern.base().len())
+}
+
+/// The closest first.
+fn concerning(path: &str, records: Vec<Entry>) -> Vec<Entry> {
+    let closest = |entry: &Entry| entry.files.iter().filter_map(|pattern| closeness(pattern, path)).max();
+    let mut found: Vec<(usize, Entry)> =
+        records.into_iter().filter_map(|entry| Some((closest(&entry)?, entry))).collect();
+    found.sort_by_key(|(closeness, _)| Reverse(*closeness));
+    found.into_iter().map(|(_, entry)| entry).collect()
+}
+
+fn covers(checkpoint: &CheckpointFile, path: &str) -> bool {
+    let mut sets = checkpoint.content.tasks.iter().flat_map(|task| &task.files);
+    sets.any(|set| set.count > 0 && closeness(&set.pattern, path).is_some())
+}

@@ -1,0 +1,66 @@
+//! Taking every record out.
+
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+
+use crate::Result;
+use crate::history::{Judge, Level};
+use crate::index::Entry;
+use crate::record::front_matter::FrontMatter;
+use crate::record::text::Text;
+use crate::record::yaml::Node;
+use crate::record::{Kind, Problem, Ref, Status, Task};
+use crate::workspace::Reader;
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Exported {
+    #[serde(flatten)]
+    pub record: Ref,
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Level>,
+    pub front_matter: Node,
+    /// The whole text, if the front matter can't be read.
+    pub body: String,
+    pub problems: Vec<Problem>,
+}
+
+/// Hands over every record, by kind and then by path, until `take` has had enough.
+pub fn export(reader: &Reader<'_>, mut take: impl FnMut(Exported) -> ControlFlow<()>) -> Result<()> {
+    let judge = reader.judge();
+    for kind in Kind::ALL {
+        let mut entries = reader.index.all(kind)?;
+        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        for entry in entries {
+            if take(exported(reader, &judge, entry)?).is_break() {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn exported(reader: &Reader<'_>, judge: &Judge<'_>, entry: Entry) -> Result<Exported> {
+    let mut problems = entry.problems.clone();
+    let bytes = reader.layout.read(&entry.path).unwrap_or_else(|error| {
+        problems.push(Problem::from_error(error).at(&entry.path));
+        Vec::new()
+    });
+    let text = Text::decode(&bytes).content;
+    let front = FrontMatter::parse(&text).unwrap_or_default();
+    let (record, kind) = (entry.to_ref(), entry.kind);
+    let task = entry.only::<Task>();
+    Ok(Exported {
+        record,
+        kind,
+        status: task.as_ref().map(|task| task.detail.status),
+        evidence: task.map(|task| judge.of_task(&task)).transpose()?.map(|found| found.level),
+        body: text[front.body_start..].to_owned(),
+        front_matter: Node::Map(front.entries),
+        problems,
+    })
+}

@@ -1,0 +1,28 @@
+//! What can be done with a record of any kind: finding it, showing it, changing it, moving it.
+
+mod assignment;
+mod attachments;
+mod changed;
+mod context;
+mod edit;
+mod export;
+mod part;
+mod relink;
+mod relocate;
+mod search;
+mod set;
+mod show;
+pub(super) mod values;
+
+pub use attachments::{attachment, find_attachment, follow};
+pub use changed::Changed;
+pub use context::{Context, ContextRequest, Links, LinksRequest};
+pub use edit::EditText;
+pub use export::{Exported, export};
+pub use part::Extent;
+pub use relocate::{Move, Moved};
+pub use search::Search;
+pub use set::Set;
+pub use show::{Show, Shown, ShownTask};
+
+pub(super) use relocate::finish_interrupted_move;

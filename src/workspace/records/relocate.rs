@@ -1,0 +1,244 @@
+//! Moving a record, and finding the pointers that the move would break.
+
+use std::collections::BTreeMap;
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use super::relink::{Relinker, attachments};
+use crate::index::{Entry, Role};
+use crate::record::digest::digest;
+use crate::record::name::{file_stem, fold, join_path, markdown_stem, split_path};
+use crate::record::text::Text;
+use crate::record::{Kind, Ref, Relation};
+use crate::search::links;
+use crate::search::lookup::Precision;
+use crate::store::Layout;
+use crate::workspace::access::immutable;
+use crate::workspace::{Reader, Session};
+use crate::{Error, Result, Workspace};
+
+/// What would end a wikilink's target. A wikilink has no escapes.
+const BARRED_IN_WIKILINKS: [char; 4] = ['#', '|', '[', ']'];
+
+#[derive(Debug, Clone, Args)]
+pub struct Move {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// The new path, a folder, or a new name in the same folder
+    pub path: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Moved {
+    #[serde(flatten)]
+    pub record: Ref,
+    pub from: String,
+    /// The paths of the records whose links were rewritten.
+    pub rewritten: Vec<String>,
+}
+
+/// For one record, what each of its pointers led to before the move, by relation, form and text.
+type Targets = BTreeMap<(Relation, bool, String), String>;
+
+/// A move, as it is noted before it begins.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Intent {
+    /// Tells it from one that came with another workspace's cache.
+    scope: String,
+    pub from: String,
+    pub former_id: String,
+    pub to: String,
+    sources: Vec<Source>,
+}
+
+/// A record that a move may have to rewrite. The paths are those after the move.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Source {
+    pub path: String,
+    pub text_digest: String,
+    /// Of a task, the digest of its goal before the move.
+    pub goal: Option<String>,
+    pub targets: Targets,
+}
+
+impl Move {
+    pub fn run(&self, workspace: &Workspace) -> Result<Moved> {
+        let session = workspace.write()?;
+        let reader = &session.reader;
+        let entry = reader.find_any(&Kind::ALL, &self.id, Precision::Loose)?;
+        let to = destination(reader, &entry, &self.path)?;
+        let intent = plan(reader, &entry, &to)?;
+        if !intent.sources.is_empty() {
+            session.writer.record_intent(&postcard::to_stdvec(&intent).expect("it is plain data"))?;
+        }
+        if !session.writer.rename(&entry.path, &to)? {
+            session.writer.clear_intent();
+            return Err(Error::refused("PATH_TAKEN", format!("{to} exists already"))
+                .hint("Choose another path. Nothing was changed."));
+        }
+        let rewritten = relink_all(&session, &intent).map_err(|error| {
+            let state =
+                format!(" {} is at {to} now, and the next write rewrites the remaining links.", entry.path);
+            Error { hint: error.hint.followed_by(state), ..error }
+        })?;
+        let moved =
+            reader.index.at_path(&to)?.map_or(Ref { path: to, ..entry.to_ref() }, |moved| moved.to_ref());
+        Ok(Moved { record: moved, from: entry.path.clone(), rewritten })
+    }
+}
+
+/// Rewrites the pointers that an interrupted move didn't reach. A file that has changed since is
+/// left alone, and `doctor` reports a link in it that leads nowhere.
+pub fn finish_interrupted_move(session: &Session<'_>) {
+    let Some(bytes) = session.writer.intent() else { return };
+    let layout = session.reader.layout;
+    let has_moved = |intent: &Intent| {
+        intent.scope == layout.scope()
+            && !layout.absolute(&intent.from).exists()
+            && layout.absolute(&intent.to).exists()
+    };
+    let Some(mut intent) = postcard::from_bytes(&bytes).ok().filter(has_moved) else {
+        return session.writer.clear_intent();
+    };
+    intent.sources.retain(|source| {
+        layout.read(&source.path).is_ok_and(|now| digest(Text::decode(&now).content) == source.text_digest)
+    });
+    // A failure isn't this writer's concern, and the next one tries again.
+    let _ = relink_all(session, &intent);
+}
+
+/// Gives the paths that were rewritten.
+fn relink_all(session: &Session<'_>, intent: &Intent) -> Result<Vec<String>> {
+    let reader = &session.reader;
+    reader.index.absorb(&[intent.from.clone(), intent.to.clone()])?;
+    let mut rewritten = Vec::new();
+    for source in &intent.sources {
+        let Some(entry) = reader.index.at_path(&source.path)? else { continue };
+        let mut is_changed = false;
+        session.rewrite(&entry, |draft| {
+            is_changed = Relinker { reader, intent, source }.apply(draft)?;
+            Ok(())
+        })?;
+        if is_changed {
+            rewritten.push(source.path.clone());
+        }
+    }
+    session.writer.clear_intent();
+    Ok(rewritten)
+}
+
+fn destination(reader: &Reader<'_>, entry: &Entry, typed: &str) -> Result<String> {
+    if entry.kind == Kind::Checkpoint {
+        return Err(immutable(entry));
+    }
+    let (layout, (folder, name)) = (reader.layout, split_path(&entry.path));
+    let is_folder = typed.ends_with('/') || layout.absolute(typed).is_dir();
+    let path =
+        if typed.contains('/') || is_folder { reader.project_path(typed) } else { join_path(folder, typed) };
+    let path = match markdown_stem(&path) {
+        _ if is_folder => join_path(&path, name),
+        Some(_) => path,
+        None => format!("{path}.md"),
+    };
+    if layout.kind_at(&path) != Some(entry.kind)
+        || !Layout::is_record_name(&path)
+        || path.contains(char::is_control)
+    {
+        return Err(Error::invalid(format!("{path} would not be read as a {}", entry.kind))
+            .hint(format!("Choose a path under {}/.", layout.home(entry.kind))));
+    }
+    if layout.absolute(&entry.path).is_symlink() && split_path(&path).0 != folder {
+        let message = format!("{} is a symlink, and could break in another folder", entry.path);
+        return Err(Error::refused("SYMLINK", message).hint("Move it by hand."));
+    }
+    Ok(path)
+}
+
+/// Whatever would stop the move does so here, before anything has changed.
+fn plan(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Intent> {
+    let after_move = |path: &str| if path == entry.path { to.to_owned() } else { path.to_owned() };
+    let mut sources = Vec::new();
+    for source in records_at_risk(reader, entry, to)? {
+        let mut targets = targets_of(reader, &source)?;
+        if source.path == entry.path && split_path(to).0 != split_path(&entry.path).0 {
+            targets.extend(attachments_of(reader, entry));
+        }
+        require_nameable(&targets, entry, to)?;
+        // A task may have its title, and so its goal, from its file's name.
+        let may_be_retitled =
+            source.path == entry.path && source.as_task().is_some() && source.problems.is_empty();
+        if targets.is_empty() && !may_be_retitled {
+            continue;
+        }
+        let (_, draft) = reader.load(&source)?;
+        sources.push(Source {
+            path: after_move(&source.path),
+            text_digest: digest(draft.document.content()),
+            goal: draft.before.as_task().map(|task| task.goal.clone()),
+            targets: targets.into_iter().map(|(pointer, path)| (pointer, after_move(&path))).collect(),
+        });
+    }
+    let (from, former_id) = (entry.path.clone(), entry.id().to_owned());
+    Ok(Intent { scope: reader.layout.scope(), from, former_id, to: to.to_owned(), sources })
+}
+
+fn require_nameable(targets: &Targets, entry: &Entry, to: &str) -> Result<()> {
+    let is_wikilink_to_it =
+        |((relation, is_relative_path, _), path): (&(Relation, bool, String), &String)| {
+            *relation == Relation::Link && !is_relative_path && *path == entry.path
+        };
+    let is_barred = file_stem(to).contains(BARRED_IN_WIKILINKS) && file_stem(to) != file_stem(&entry.path);
+    if is_barred && targets.iter().any(is_wikilink_to_it) {
+        return Err(Error::invalid(format!("the wikilinks to {} could not name {to}", entry.path))
+            .hint("Choose a name without # | [ or ]. Nothing was changed."));
+    }
+    Ok(())
+}
+
+/// The records with a pointer that may lead elsewhere after the move: those that point at the
+/// record or at one with its new name, and the record itself.
+fn records_at_risk(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Vec<Entry>> {
+    let mut targets = vec![entry.clone()];
+    for role in [Role::FileStem, Role::Title, Role::Alias] {
+        targets.extend(reader.index.with_name(&Kind::ALL, role, &fold(file_stem(to)))?);
+    }
+    let mut sources = BTreeMap::from([(entry.path.clone(), entry.clone())]);
+    for target in &targets {
+        for source in links::incoming(&reader.index, target)?.into_iter().filter_map(|link| link.entry) {
+            if source.kind != Kind::Checkpoint {
+                sources.insert(source.path.clone(), source);
+            }
+        }
+    }
+    Ok(sources.into_values().collect())
+}
+
+fn targets_of(reader: &Reader<'_>, source: &Entry) -> Result<Targets> {
+    let mut targets = Targets::new();
+    for edge in reader.index.edges_from(source)? {
+        let beside = join_path(split_path(&source.path).0, &edge.target);
+        let path = match &links::resolve(&reader.index, &source.path, &edge)?[..] {
+            [only] => only.path.clone(),
+            // A file that is no record, such as the README, must stay reachable too.
+            _ if edge.is_relative_path && reader.layout.absolute(&beside).exists() => beside,
+            _ => continue,
+        };
+        targets.insert((edge.relation, edge.is_relative_path, edge.target), path);
+    }
+    Ok(targets)
+}
+
+/// The pictures and other files that the record reaches by a relative path.
+fn attachments_of(reader: &Reader<'_>, entry: &Entry) -> Targets {
+    let text = Text::decode(&reader.layout.read(&entry.path).unwrap_or_default());
+    let mut targets = Targets::new();
+    for link in attachments(&text.content) {
+        let path = join_path(split_path(&entry.path).0, &link.target);
+        if reader.layout.absolute(&path).exists() {
+            targets.insert((Relation::Link, true, link.target), path);
+        }
+    }
+    targets
+}

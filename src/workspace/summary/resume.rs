@@ -1,0 +1,74 @@
+//! `resume`: gathering what the summary is made from, the other worktrees included.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::Result;
+use crate::lifecycle::Event;
+use crate::resume::{Attention, DEFAULT_BUDGET, Medium, Resume, Sources};
+use crate::workspace::Reader;
+use crate::workspace::tasks::{Elsewhere, allows, approvals_elsewhere};
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ResumeRequest {
+    /// Print at most this many bytes
+    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_BUDGET)]
+    pub budget: usize,
+}
+
+impl Default for ResumeRequest {
+    fn default() -> Self {
+        Self { budget: DEFAULT_BUDGET }
+    }
+}
+
+impl ResumeRequest {
+    pub fn run(&self, reader: &Reader<'_>, medium: Medium) -> Result<Resume> {
+        let workspace = reader.workspace;
+        let mailbox = reader.mail()?.mailbox(workspace.caller().name())?;
+        let mut elsewhere = if workspace.is_agent() { Vec::new() } else { held_agents(reader)? };
+        elsewhere.extend(approvals_elsewhere(reader)?.into_iter().map(waiting_elsewhere));
+        let sources = Sources {
+            layout: reader.layout,
+            index: &reader.index,
+            caller: workspace.caller(),
+            now: &workspace.now(),
+            mailbox: &mailbox,
+            claims: reader.claims(),
+            may_start: &|task| allows(reader, task, &Event::Start { take: false }),
+            wording: workspace.options.wording,
+            elsewhere,
+        };
+        Resume::gather(&sources, self.budget, medium)
+    }
+}
+
+/// The agents that have something due, and that the dispatcher won't run.
+fn held_agents(reader: &Reader<'_>) -> Result<Vec<Attention>> {
+    let (mail, mut held) = (reader.mail()?, Vec::new());
+    let settings = &mail.layout.settings;
+    for (name, agent) in &settings.agents {
+        if let Some(hold) = mail.next_run(name, agent, &reader.workspace.now(), false)?.hold {
+            held.push(Attention::about(
+                "AGENT_HELD",
+                name,
+                format!("The agent {name} {}", hold.describe(settings)),
+            ));
+        }
+    }
+    Ok(held)
+}
+
+fn waiting_elsewhere(Elsewhere { tasks, command, .. }: Elsewhere) -> Attention {
+    let what = match &tasks[..] {
+        [one] => format!("{one} waits"),
+        several => format!("{} proposals wait", several.len()),
+    };
+    Attention::about(
+        "APPROVAL_ELSEWHERE",
+        &tasks[0].id,
+        format!("In another worktree, {what} for a person: {command}"),
+    )
+}

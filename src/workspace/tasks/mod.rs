@@ -1,0 +1,27 @@
+//! Tasks: adding them, working on them, deciding on them, and their order.
+
+mod add;
+mod approvals;
+mod consequences;
+mod list;
+mod next;
+mod plan;
+mod progress;
+mod proposals;
+mod report;
+mod status;
+
+pub use add::NewTask;
+pub use approvals::{Approvals, Elsewhere, Pending, approvals};
+pub use list::{TaskList, TaskQuery, TaskSummary};
+pub use next::{Next, NextRequest};
+pub use plan::{GraphRequest, PlanRequest, Planning};
+pub use progress::{Log, NewCriterion, Ticks};
+pub use proposals::{Approve, Decline, Propose};
+pub use report::{Report, report};
+pub use status::{Block, DropTask, Start};
+
+pub(super) use approvals::approvals_elsewhere;
+pub(super) use consequences::{made_ready, report_change};
+pub(super) use list::task_order;
+pub(super) use status::{allows, apply_event, refuse_cycle};

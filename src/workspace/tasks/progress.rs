@@ -1,0 +1,113 @@
+//! Recording progress on a task: its log and its criteria.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::report_change;
+use crate::hint::{call, hint};
+use crate::record::Task;
+use crate::record::text::{count, some_of};
+use crate::workspace::access::Draft;
+use crate::workspace::arguments::require_text;
+use crate::workspace::records::Changed;
+use crate::{Error, Result, Workspace};
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct Log {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// The entry; `-` reads standard input
+    #[arg(allow_hyphen_values = true)]
+    pub text: String,
+    /// Say where work stopped; resume shows the latest such entry
+    #[arg(long)]
+    #[serde(default)]
+    pub handoff: bool,
+}
+
+impl Log {
+    pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
+        require_text(&self.text, "a log entry")?;
+        let session = workspace.write()?;
+        let kind = self.handoff.then_some("handoff");
+        let task = session
+            .update(&session.reader.find(&self.id)?, |draft| draft.log(workspace, kind, &self.text))?;
+        Ok(Changed::of_task(&task, if self.handoff { "logged a handoff on" } else { "logged on" }))
+    }
+}
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct NewCriterion {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// What must be true when the task is done
+    #[arg(allow_hyphen_values = true)]
+    pub text: String,
+}
+
+impl NewCriterion {
+    pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
+        require_text(&self.text, "a criterion")?;
+        let session = workspace.write()?;
+        let (before, mut number) = (session.reader.find(&self.id)?, 0);
+        let task = session.update(&before, |draft| {
+            draft.set_body(&draft.task_body().with_criterion(&self.text))?;
+            number = draft.task_body().criteria().len();
+            Ok(())
+        })?;
+        report_change(&session.reader, &before, &task, &format!("added criterion {number} to"))
+    }
+}
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct Ticks {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// The numbers that `galpi show` gives the criteria
+    #[arg(required = true, value_name = "N", value_delimiter = ',')]
+    pub numbers: Vec<usize>,
+}
+
+impl Ticks {
+    pub fn tick(&self, workspace: &Workspace) -> Result<Changed> {
+        self.mark(workspace, true)
+    }
+
+    pub fn untick(&self, workspace: &Workspace) -> Result<Changed> {
+        self.mark(workspace, false)
+    }
+
+    fn mark(&self, workspace: &Workspace, ticked: bool) -> Result<Changed> {
+        let session = workspace.write()?;
+        let task = session.update(&session.reader.find(&self.id)?, |draft| {
+            for &number in &self.numbers {
+                let body = draft.task_body().with_tick(number, ticked);
+                draft.set_body(&body.ok_or_else(|| no_such_criterion(draft, number))?)?;
+            }
+            Ok(())
+        })?;
+        let numbers: Vec<String> = self.numbers.iter().map(usize::to_string).collect();
+        let verb = if ticked { "ticked" } else { "unticked" };
+        let mut changed = Changed::of_task(&task, format!("{verb} {} of", numbers.join(", ")));
+        if task.detail.open_criteria > 0 {
+            changed.remarks.push(format!("{} still open.", count(task.detail.open_criteria, "criterion")));
+        } else if task.detail.status.is_open() {
+            let close = hint!("Every criterion is ticked. Close it: {}", call!("done {}", task.id()));
+            changed.remarks.push(workspace.say(close));
+        }
+        Ok(changed)
+    }
+}
+
+fn no_such_criterion(draft: &Draft<Task>, number: usize) -> Error {
+    let (id, criteria) = (draft.before.id(), draft.task_body().criteria());
+    let all: Vec<String> =
+        criteria.iter().map(|criterion| format!("{}. {}", criterion.number, criterion.text)).collect();
+    let hint = if all.is_empty() {
+        hint!("It has none. Add one with `{}`.", call!("task criterion {} TEXT", id))
+    } else {
+        hint!("It has: {}", some_of(&all, 10))
+    };
+    Error::usage("NO_SUCH_CRITERION", format!("{id} has no criterion {number}")).hint(hint)
+}

@@ -1,0 +1,127 @@
+//! Moving a task through its statuses. The rules are the lifecycle's; this gathers what they go by.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::report_change;
+use crate::index::Entry;
+use crate::lifecycle::{self, Edit, Event, Situation};
+use crate::plan::{cycle_through, describe_cycle};
+use crate::policy::ApprovalStatus;
+use crate::record::text::one_line;
+use crate::record::{Record, Status, Task};
+use crate::workspace::access::Draft;
+use crate::workspace::arguments::require_text;
+use crate::workspace::records::Changed;
+use crate::workspace::{Reader, Session, Target};
+use crate::{Error, Result, Workspace};
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct Start {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// Take it even if someone else holds it
+    #[arg(long)]
+    #[serde(default)]
+    pub take: bool,
+}
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct Block {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// What it waits for
+    #[arg(value_name = "REASON")]
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct DropTask {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// Why, for the log
+    #[arg(value_name = "REASON")]
+    pub text: Option<String>,
+}
+
+impl Start {
+    pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
+        change_named(workspace, &self.id, &Event::Start { take: self.take })
+    }
+}
+
+impl Block {
+    pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
+        require_text(&self.text, "the reason")?;
+        change_named(workspace, &self.id, &Event::Block { reason: Some(one_line(&self.text)) })
+    }
+}
+
+impl DropTask {
+    pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
+        if let Some(reason) = &self.text {
+            require_text(reason, "the reason")?;
+        }
+        change_named(workspace, &self.id, &Event::Drop { reason: self.text.clone() })
+    }
+}
+
+impl Target {
+    pub fn release(&self, workspace: &Workspace) -> Result<Changed> {
+        change_named(workspace, &self.id, &Event::Release)
+    }
+
+    pub fn unblock(&self, workspace: &Workspace) -> Result<Changed> {
+        change_named(workspace, &self.id, &Event::Unblock)
+    }
+
+    pub fn reopen(&self, workspace: &Workspace) -> Result<Changed> {
+        change_named(workspace, &self.id, &Event::Reopen)
+    }
+}
+
+fn change_named(workspace: &Workspace, name: &str, event: &Event) -> Result<Changed> {
+    let session = workspace.write()?;
+    change(&session, &session.reader.find(name)?, event)
+}
+
+pub(super) fn change(session: &Session<'_>, task: &Entry<Task>, event: &Event) -> Result<Changed> {
+    let changed = session.update(task, |draft| apply_event(&session.reader, draft, event))?;
+    report_change(&session.reader, task, &changed, event.verb())
+}
+
+/// Puts `event` to the lifecycle, for the task as it reads by now, and makes the edits.
+pub fn apply_event(reader: &Reader<'_>, draft: &mut Draft<Task>, event: &Event) -> Result<()> {
+    let edits = decide(reader, &draft.after(), event)?;
+    draft.apply(reader.workspace, edits)
+}
+
+/// Whether the caller could do it now.
+pub fn allows(reader: &Reader<'_>, task: &Record<Task>, event: &Event) -> bool {
+    decide(reader, task, event).is_ok()
+}
+
+fn decide(reader: &Reader<'_>, task: &Record<Task>, event: &Event) -> Result<Vec<Edit>> {
+    let workspace = reader.workspace;
+    let confirmation =
+        if task.detail.status == Status::Done { reader.judge().confirmation(task)?.ok() } else { None };
+    let situation = Situation {
+        task,
+        caller: workspace.caller(),
+        worktree: workspace.worktrees.name(),
+        claim: reader.claims_for(&task.detail).and_then(|claims| claims.on(task)),
+        approval: workspace.agent().map(|_| ApprovalStatus::of(reader.layout, task)).transpose()?,
+        policy: &reader.layout.settings.policy,
+        confirmed_by: confirmation.map(|checkpoint| checkpoint.checkpoint_id()),
+    };
+    lifecycle::apply(&situation, event)
+}
+
+/// Refuses `task`, as it is about to be written, if it would wait for itself.
+pub fn refuse_cycle(reader: &Reader<'_>, task: &Record<Task>) -> Result<()> {
+    let Some(path) = cycle_through(&reader.index, task)? else { return Ok(()) };
+    Err(Error::refused("CYCLE", format!("that would make a cycle, in which {}", describe_cycle(&path)))
+        .hint("A task waits for its dependencies, and a parent for its children. Nothing was changed.")
+        .detail("path", path))
+}

@@ -1,0 +1,76 @@
+//! What the worktrees of one repository share, wherever the repository itself is kept.
+
+use serde_json::json;
+
+use crate::git::{commit, repository};
+use crate::mcp::Client;
+use crate::support::{Sandbox, each};
+
+fn with_a_task() -> Sandbox {
+    let sandbox = repository();
+    sandbox.write("galpi.toml", "[checks]\nok = 'true'\n");
+    sandbox.json("task add Work --id T --tier 1 --check ok");
+    commit(&sandbox);
+    sandbox
+}
+
+fn require_shared(sandbox: &Sandbox, one: &str, other: &str) {
+    sandbox.json(&format!("-C {one} send --to bot Hello"));
+    sandbox.json(&format!("-C {other} send --to bot Again"));
+    for folder in [one, other] {
+        assert_eq!(sandbox.json(&format!("-C {folder} --agent bot inbox"))["total"], 2);
+    }
+
+    sandbox.json(&format!("-C {one} --agent ann task start T"));
+    assert_eq!(sandbox.json(&format!("-C {other} task list --ready"))["total"], 0);
+    let listed = &sandbox.json(&format!("-C {other} task list"))["tasks"][0];
+    assert_eq!((&listed["ready"], &listed["heldElsewhere"]["by"]), (&json!(false), &json!("agent:ann")));
+    assert!(sandbox.text(&format!("-C {other} show T")).contains("it is held by agent:ann in the worktree"));
+    for line in ["task start T", "done T", "set T status=blocked"] {
+        sandbox.error(&format!("-C {other} --agent bot {line}"), 3, "HELD");
+    }
+
+    let mut client = Client::start(sandbox, &format!("-C {other} mcp"));
+    let done = json!({"action": "done", "ids": ["T"], "take": true});
+    sandbox.json(&format!("-C {one} trust"));
+    sandbox.json(&format!("-C {other} trust --revoke"));
+    assert_eq!(client.call("checkpoint", done.clone())["error"]["code"], "TRUST_REQUIRED");
+    sandbox.json(&format!("-C {one} trust"));
+    assert_eq!(client.call("checkpoint", done)["tasks"][0]["evidence"], "verified");
+}
+
+#[test]
+fn those_of_an_ordinary_repository_share_mail_claims_and_trust() {
+    let sandbox = with_a_task();
+    sandbox.git("worktree add -q ../other");
+    require_shared(&sandbox, ".", "../other");
+}
+
+#[test]
+fn so_do_those_of_a_bare_repository() {
+    let sandbox = with_a_task();
+    sandbox.git("clone -q --bare . ../bare.git");
+    for name in ["one", "other"] {
+        sandbox.git(&format!("-C ../bare.git worktree add -q ../{name}"));
+    }
+    require_shared(&sandbox, "../one", "../other");
+}
+
+#[test]
+fn and_those_of_a_submodule() {
+    let sandbox = with_a_task();
+    sandbox.git("init -q ../outer");
+    sandbox.git("-C ../outer -c protocol.file.allow=always submodule add -q ../project inner");
+    sandbox.git("-C ../outer/inner worktree add -q ../../other");
+    require_shared(&sandbox, "../outer/inner", "../other");
+}
+
+#[test]
+fn gits_reason_is_shown_when_it_refuses_the_repository() {
+    let mut sandbox = with_a_task();
+    // Git's own switch for trying `safe.directory` without a second user.
+    sandbox.set_variable("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    assert!(sandbox.text("done T").contains("dubious ownership"));
+    let problems = &sandbox.json_with_status("doctor", 3)["problems"];
+    assert_eq!(each(problems, "code"), ["GIT_REFUSED"]);
+}
