@@ -30,6 +30,10 @@ fn require_shared(sandbox: &Sandbox, one: &str, other: &str) {
         sandbox.error(&format!("-C {other} --agent bot {line}"), 3, "HELD");
     }
 
+    let hint = sandbox.error(&format!("-C {other} task release T"), 3, "HELD")["hint"].clone();
+    sandbox.json(hint.as_str().unwrap().split_once("galpi ").unwrap().1);
+    assert_eq!(sandbox.json(&format!("-C {other} task list --ready"))["total"], 1);
+
     let mut client = Client::start(sandbox, &format!("-C {other} mcp"));
     let done = json!({"action": "done", "ids": ["T"], "take": true});
     sandbox.json(&format!("-C {one} trust"));

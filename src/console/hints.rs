@@ -6,12 +6,11 @@ use super::markdown::url_encoded;
 use crate::hint::{Call, Hint, Part};
 
 /// Each command that has a page, with its address and its name.
-const PAGES: [(&str, &str, &str); 6] = [
+const PAGES: [(&str, &str, &str); 5] = [
     ("approvals", "/approvals", "Approvals"),
     ("inbox", "/messages", "Messages"),
     ("task list", "/tasks", "Tasks"),
     ("note list", "/notes", "Notes"),
-    ("search", "/notes", "Search"),
     ("history", "/history", "History"),
 ];
 
@@ -25,6 +24,10 @@ fn link(call: &Call) -> Option<Piece> {
     if let Some([id]) = call.arguments_of("show") {
         let address = format!("/show?id={}", url_encoded(id.as_str()));
         return Some(Piece { text: id.as_str().to_owned(), address: Some(address) });
+    }
+    if let Some([words]) = call.arguments_of("search") {
+        let address = format!("/notes?q={}", url_encoded(words.as_str()));
+        return Some(Piece { text: "Search".to_owned(), address: Some(address) });
     }
     let (_, address, name) = PAGES.iter().find(|(command, ..)| call.arguments_of(command) == Some(&[]))?;
     Some(Piece { text: (*name).to_owned(), address: Some((*address).to_owned()) })

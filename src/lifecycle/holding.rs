@@ -75,6 +75,10 @@ pub(super) fn require_free(situation: &Situation<'_>, event: &Event) -> Result<(
             Err(refusals::staged_by_another(task))
         };
     }
+    // The claim is the file in the other worktree, which nothing written here can lift.
+    if let (Some(claim), Event::Release | Event::Assign { to: None }) = (claim, event) {
+        return Err(refusals::released_elsewhere(task, claim));
+    }
     let must_be_free = match event {
         Event::Start { take } => !take && task.detail.status != Status::Staged,
         Event::Stage { take, .. } => !take && caller.is_agent(),

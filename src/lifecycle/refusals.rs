@@ -15,6 +15,16 @@ pub(super) fn claimed(task: &Record<Task>, claim: &Claim) -> Error {
         .hint(hint!("To work on it here all the same: {}", call!("task start {} --take", task.id())))
 }
 
+pub(super) fn released_elsewhere(task: &Record<Task>, claim: &Claim) -> Error {
+    let (folder, id) = (claim.worktree.display(), task.id());
+    let call = if claim.closed {
+        call!("-C {} task reopen {}", folder, id)
+    } else {
+        call!("-C {} task release {}", folder, id)
+    };
+    Error::refused("HELD", format!("{id} {claim}")).hint(hint!("Do it there: {}", call))
+}
+
 pub(super) fn staged_by_another(task: &Record<Task>) -> Error {
     let by = task.detail.staged_by.as_deref().unwrap_or("a person");
     Error::refused("NOT_YOURS", format!("{} was staged by {by}", task.id()))
@@ -32,20 +42,31 @@ pub(super) fn done_already(task: &Record<Task>, checkpoint: &CheckpointId) -> Er
 
 pub(super) fn cannot_start_from(task: &Record<Task>, event: &Event) -> Error {
     let (id, status) = (task.id(), task.detail.status);
+    let refusal = wrong_status(task, event.verb());
+    let (show, done) = (hint!("See where it stands: {}", call!("show {}", id)), call!("done {}", id));
+    let can_be_staged = matches!(status, Status::Todo | Status::Active | Status::Staged);
     match event {
-        Event::Unstage | Event::Checkpoint if status != Status::Broken => {
-            let (stage, done) = (call!("stage {}", id), call!("done {}", id));
-            Error::refused("NOT_STAGED", format!("{id} is {status}, not staged")).hint(hint!(
-                "Stage it with `{}`, or do both steps with `{}`.",
-                stage,
-                done
-            ))
+        _ if status == Status::Broken => refusal,
+        Event::Unstage | Event::Checkpoint => {
+            let stage = hint!("Stage it with `{}`, or do both steps with `{}`.", call!("stage {}", id), done);
+            Error::refused("NOT_STAGED", format!("{id} is {status}, not staged")).hint(if can_be_staged {
+                stage
+            } else {
+                show
+            })
         }
         Event::Recheck => {
-            Error::refused("WRONG_STATUS", format!("{id} is {status}, and only a done task can be rechecked"))
-                .hint(hint!("Close it with `{}`.", call!("done {}", id)))
+            let message = format!("{id} is {status}, and only a done task can be rechecked");
+            Error::refused("WRONG_STATUS", message).hint(if can_be_staged {
+                hint!("Close it with `{}`.", done)
+            } else {
+                show
+            })
         }
-        _ => wrong_status(task, event.verb()),
+        // No other status would give these anything to undo.
+        Event::Unblock | Event::Reopen => refusal.hint(show),
+        Event::Release if !status.is_open() => refusal.hint(show),
+        _ => refusal,
     }
 }
 

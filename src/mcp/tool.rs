@@ -119,9 +119,20 @@ impl Tool {
     }
 
     fn usage(&self, action: &Action) -> String {
-        let names: Vec<&str> = action.parameters().map(|(name, _)| name.as_str()).collect();
-        let names = if names.is_empty() { "no other argument".to_owned() } else { names.join(", ") };
-        format!("`{}` takes {names}. Nothing was done.", format!("{} {}", self.name, action.name).trim_end())
+        let takes = |form: &Action| match Vec::from_iter(form.parameters().map(|(name, _)| name.as_str()))
+            .join(", ")
+        {
+            names if names.is_empty() => "nothing else".to_owned(),
+            names => names,
+        };
+        let mut forms: Vec<String> =
+            self.actions.iter().filter(|other| other.name == action.name).map(takes).collect();
+        forms.dedup();
+        format!(
+            "`{}` takes {}. Nothing was done.",
+            format!("{} {}", self.name, action.name).trim_end(),
+            forms.join("; or ")
+        )
     }
 }
 

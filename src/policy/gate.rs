@@ -63,10 +63,10 @@ pub fn permit(
             )));
     }
     match action {
-        Action::Stage { keeps_open: false } => require_impact(task),
+        Action::Stage { keeps_open: false } => require_impact(task, call!("stage {}", id)),
         Action::Close { has_evidence } => {
             require_grounds(task, tier.level, has_evidence)?;
-            require_impact(task)
+            require_impact(task, call!("done {}", id))
         }
         _ => Ok(()),
     }
@@ -100,7 +100,7 @@ fn require_grounds(task: &Record<Task>, tier: u8, has_evidence: bool) -> Result<
     Ok(())
 }
 
-fn require_impact(record: &Record<Task>) -> Result<()> {
+fn require_impact(record: &Record<Task>, retry: Call) -> Result<()> {
     let task = &record.detail;
     let Some(leverage) = task.leverage else { return Ok(()) };
     let message = match task.impact {
@@ -115,13 +115,18 @@ fn require_impact(record: &Record<Task>) -> Result<()> {
     Err(Error::refused("IMPACT_REQUIRED", message).hint(hint!(
         "Give the impact from 1 to 5, and the reason if that isn't {}: {}",
         leverage.to_string(),
-        call!("stage {} --impact N --because TEXT", record.id())
+        retry.with(call!("--impact N --because TEXT"))
     )))
 }
 
 /// The call with which an agent finishes a task, with all that the gate will ask for. `None` if its
 /// part is over.
-pub fn closing_call(settings: &Settings, record: &Record<Task>, approval: &ApprovalStatus) -> Option<Call> {
+pub fn closing_call(
+    settings: &Settings,
+    record: &Record<Task>,
+    approval: &ApprovalStatus,
+    has_shell: bool,
+) -> Option<Call> {
     let (task, needs_grounds) = (&record.detail, approval.tier.level > 1);
     let may_close = settings.policy.checkpoint == Checkpointers::Anyone;
     if !may_close && task.status == Status::Staged {
@@ -136,7 +141,7 @@ pub fn closing_call(settings: &Settings, record: &Record<Task>, approval: &Appro
     }
     let has_checks = !task.checks.is_empty() || settings.checks.values().any(|check| check.always);
     if may_close && needs_grounds && !has_checks {
-        call = call.with(call!("--run COMMAND"));
+        call = call.with(if has_shell { call!("--run COMMAND") } else { call!("--attest TEXT") });
     }
     Some(call)
 }

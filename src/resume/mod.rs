@@ -35,6 +35,7 @@ pub struct Sources<'a> {
     /// Whether the caller may start a task.
     pub may_start: &'a dyn Fn(&Entry<Task>) -> bool,
     pub wording: Wording,
+    pub has_shell: bool,
     /// What needs attention beyond this workspace's own records.
     pub elsewhere: Vec<Attention>,
 }

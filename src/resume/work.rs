@@ -137,13 +137,19 @@ pub fn next_step(
     Ok(then)
 }
 
-fn step(task: &Entry<Task>, action: Action, reason: impl Into<String>, call: Call) -> Step {
+fn step(
+    sources: &Sources<'_>,
+    task: &Entry<Task>,
+    action: Action,
+    reason: impl Into<String>,
+    call: Call,
+) -> Step {
     Step {
         action,
         id: task.id().to_owned(),
         title: clip(&task.title, 120).into_owned(),
         reason: reason.into(),
-        command: call.to_string(),
+        command: sources.say(call.into()),
         then: None,
     }
 }
@@ -155,9 +161,9 @@ fn first_step(sources: &Sources<'_>, next: &Candidate) -> Result<Step> {
     let was_asked =
         !sources.caller.is_agent() && (autonomy.proposal.is_some() || autonomy.approval.is_some());
     if was_asked && ApprovalStatus::of(sources.layout, task)?.awaits_person() {
-        return Ok(step(task, Action::Decide, "its proposal waits for you", call!("approvals")));
+        return Ok(step(sources, task, Action::Decide, "its proposal waits for you", call!("approvals")));
     }
-    Ok(step(task, Action::Start, &next.reason, call!("task start {}", task.id())))
+    Ok(step(sources, task, Action::Start, &next.reason, call!("task start {}", task.id())))
 }
 
 /// What to do about a task in hand. `None` if it waits for a person.
@@ -167,21 +173,29 @@ fn own_step(sources: &Sources<'_>, entry: &Entry<Task>, task: &ActiveTask) -> Re
         let approval = ApprovalStatus::of(sources.layout, entry)?;
         if !approval.is_cleared() {
             let reason = format!("it {}", approval.describe(entry));
-            let propose = step(entry, Action::Propose, reason, approval.proposal_call(entry));
+            let propose = step(sources, entry, Action::Propose, reason, approval.proposal_call(entry));
             return Ok(Some(propose).filter(|_| !approval.awaits_person()));
         }
-        let Some(call) = closing_call(&sources.layout.settings, entry, &approval) else { return Ok(None) };
+        let Some(call) = closing_call(&sources.layout.settings, entry, &approval, sources.has_shell) else {
+            return Ok(None);
+        };
         close = call;
     }
     Ok(Some(match (task.open_criteria.first(), task.status) {
         (Some(criterion), _) => {
             let reason = format!("criterion {}, {}", criterion.number, clip(&criterion.text, 120));
-            step(entry, Action::Continue, reason, call!("task tick {} {}", entry.id(), criterion.number))
+            step(
+                sources,
+                entry,
+                Action::Continue,
+                reason,
+                call!("task tick {} {}", entry.id(), criterion.number),
+            )
         }
-        (None, Status::Staged) => step(entry, Action::Close, "it is staged", close),
+        (None, Status::Staged) => step(sources, entry, Action::Close, "it is staged", close),
         (None, _) if task.criteria_total > 0 => {
-            step(entry, Action::Close, "every criterion is ticked", close)
+            step(sources, entry, Action::Close, "every criterion is ticked", close)
         }
-        (None, _) => step(entry, Action::Continue, "", close),
+        (None, _) => step(sources, entry, Action::Continue, "", close),
     }))
 }

@@ -149,7 +149,7 @@ fn refuse_other_kind(index: &Index, kinds: &[Kind], typed: &str) -> Result<()> {
 
 fn not_found(kinds: &[Kind], typed: &str, near: &[Entry]) -> Error {
     let near: Vec<String> = near.iter().take(3).map(|entry| entry.to_ref().to_string()).collect();
-    let search = call!("search");
+    let search = call!("search {}", typed);
     let hint = match kinds {
         _ if !near.is_empty() => {
             format!("Did you mean {}? Give its id or its whole title.", near.join(" or ")).into()

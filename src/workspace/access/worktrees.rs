@@ -13,7 +13,7 @@ use crate::index::references::the_one;
 use crate::index::{Entry, Index, OnlyKind, Role};
 use crate::lifecycle::{Claim, Claims, holder};
 use crate::record::name::fold;
-use crate::record::{CheckpointFile, Kind, Status, Task};
+use crate::record::{ActorName, CheckpointFile, Kind, Status, Task};
 use crate::store::{Repository, SETTINGS_FILE};
 use crate::{Error, Result};
 
@@ -95,14 +95,15 @@ impl Worktrees {
 
 fn add_claims(claims: &mut Claims, here: &Index, worktree: &Option<String>, records: &Records) -> Result<()> {
     let there = records.indexes.look();
-    let mut taken = there.tasks_with_status(Status::Active)?;
-    taken.extend(there.tasks_with_status(Status::Staged)?);
+    let mut in_hand = there.tasks_with_status(Status::Active)?;
+    in_hand.extend(there.tasks_with_status(Status::Staged)?);
+    let mut taken: Vec<_> = in_hand.into_iter().map(|task| (holder(&task.detail).cloned(), task)).collect();
     taken.extend(closed_and_unmerged(here, &there)?);
     // What a worktree merely inherited through git was claimed in another.
-    for theirs in taken.iter().filter(|task| task.detail.worktree == *worktree) {
+    for (by, theirs) in taken.iter().filter(|(_, task)| task.detail.worktree == *worktree) {
         if let Some(ours) = counterpart(here, theirs)? {
             let claim = Claim {
-                by: holder(&theirs.detail).cloned(),
+                by: by.clone(),
                 worktree: records.layout.root.clone(),
                 closed: theirs.detail.status == Status::Done,
             };
@@ -112,8 +113,8 @@ fn add_claims(claims: &mut Claims, here: &Index, worktree: &Option<String>, reco
     Ok(())
 }
 
-/// The tasks that are done `there` by a checkpoint that isn't `here` yet.
-fn closed_and_unmerged(here: &Index, there: &Index) -> Result<Vec<Entry<Task>>> {
+/// The tasks that are done `there` by a checkpoint that isn't `here` yet, each with its author.
+fn closed_and_unmerged(here: &Index, there: &Index) -> Result<Vec<(Option<ActorName>, Entry<Task>)>> {
     let merged: foldhash::HashSet<String> = here.checkpoint_ids()?.into_iter().collect();
     let mut closed = Vec::new();
     for id in there.checkpoint_ids()?.iter().filter(|id| !merged.contains(*id)) {
@@ -122,8 +123,14 @@ fn closed_and_unmerged(here: &Index, there: &Index) -> Result<Vec<Entry<Task>>> 
                 task.detail.status == Status::Done
                     && task.detail.checkpoint == Some(checkpoint.checkpoint_id())
             };
-            for entry in &checkpoint.detail.content.tasks {
-                closed.extend(there.referenced(&entry.id)?.filter(is_closer));
+            let content = &checkpoint.detail.content;
+            for entry in &content.tasks {
+                closed.extend(
+                    there
+                        .referenced(&entry.id)?
+                        .filter(is_closer)
+                        .map(|task| (Some(content.author.clone()), task)),
+                );
             }
         }
     }

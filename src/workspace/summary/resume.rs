@@ -39,6 +39,7 @@ impl ResumeRequest {
             claims: reader.claims(),
             may_start: &|task| allows(reader, task, &Event::Start { take: false }),
             wording: workspace.options.wording,
+            has_shell: !workspace.options.needs_trust,
             elsewhere,
         };
         Resume::gather(&sources, self.budget, medium)
