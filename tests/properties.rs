@@ -1,6 +1,7 @@
 //! Generated files and edits: an edit changes its target alone, and nothing panics.
 
 use fastrand::Rng;
+use galpi::record::goal::Goal;
 use galpi::record::task_body::{LogEntry, TaskBody};
 use galpi::record::yaml::Node;
 use galpi::record::{ActorName, Document, Kind, Record};
@@ -71,7 +72,7 @@ fn a_task_body_edit_leaves_the_other_parts_alone() {
         let rng = &mut Rng::with_seed(seed);
         let before = text(rng, 20);
         let body = TaskBody::new(&before);
-        let (goal, log, old) = (body.goal_digest(""), body.log(), criteria(&body));
+        let (goal, log, old) = (Goal::new("", &body), body.log(), criteria(&body));
 
         let entry = LogEntry {
             number: log.len() + 1,
@@ -83,7 +84,7 @@ fn a_task_body_edit_leaves_the_other_parts_alone() {
         let after = body.with_entry(&entry);
         let (logged, case) = (TaskBody::new(&after), format!("seed {seed}: {before:?} to {after:?}"));
         assert_eq!(logged.log(), [log.clone(), vec![entry]].concat(), "{case}");
-        assert_eq!((logged.goal_digest(""), criteria(&logged)), (goal.clone(), old.clone()), "{case}");
+        assert_eq!((Goal::new("", &logged), criteria(&logged)), (goal.clone(), old.clone()), "{case}");
 
         let after = body.with_criterion("new");
         let (extended, case) = (TaskBody::new(&after), format!("seed {seed}: {before:?} to {after:?}"));
@@ -92,7 +93,7 @@ fn a_task_body_edit_leaves_the_other_parts_alone() {
 
         let ticked = extended.with_tick(old.len() + 1, true).unwrap();
         assert_eq!(ticked, after.replace("[ ] new", "[x] new"), "{case}");
-        assert_eq!(TaskBody::new(&ticked).goal_digest(""), extended.goal_digest(""), "{case}");
+        assert_eq!(Goal::new("", &TaskBody::new(&ticked)), Goal::new("", &extended), "{case}");
 
         let after = logged.with_description(&text(rng, 20));
         assert_eq!(TaskBody::new(&after).log(), logged.log(), "seed {seed}: {after:?}");

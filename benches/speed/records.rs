@@ -91,6 +91,7 @@ fn close(set: &TaskSet, tasks: &[&Task], time: Timestamp, parents: Vec<String>) 
             .as_task()
             .expect("it is a task")
             .goal
+            .digest
             .clone(),
         checks: vec![CHECK_NAME.to_owned()],
         files: Vec::new(),

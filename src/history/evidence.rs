@@ -190,7 +190,7 @@ impl<'a> Judge<'a> {
                 .filter(|entry| entry.outcome == Status::Done)
             {
                 None => Err(format!("checkpoint {id} didn't close it")),
-                Some(entry) if entry.goal != record.detail.goal => {
+                Some(entry) if !record.detail.goal.is(&entry.goal) => {
                     Err(format!("its goal has changed since {id}"))
                 }
                 Some(_) => Ok(Rc::clone(&checkpoint)),

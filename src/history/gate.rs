@@ -47,10 +47,7 @@ pub fn require_finished(
     together: &foldhash::HashSet<&str>,
 ) -> Result<()> {
     let body = TaskBody::new(document.body());
-    // Typed at the end of the file, a criterion lands in the log.
-    if let Some(entry) =
-        body.log().iter().find(|entry| entry.time.is_none() && entry.text.starts_with("[ ] "))
-    {
+    if let Some(entry) = body.open_box_in_log() {
         return Err(Error::refused(
             "OPEN_CRITERIA",
             format!("{} has an unticked box in its log: {}", task.id(), clip(&one_line(&entry.text), 120)),

@@ -103,11 +103,13 @@ impl ApprovalStatus {
     pub fn of(layout: &Arc<Layout>, task: &Record<Task>) -> Result<Self> {
         let (tier, autonomy) = (Tier::effective(layout, task)?, task.detail.autonomy());
         let proposed = autonomy.proposal.as_ref().map(|proposal| proposal.lines());
-        let binding = digest(crate::record::text::json(&(proposed, &task.detail.goal, tier.level)));
+        let bind = |goal: &String| digest(crate::record::text::json(&(&proposed, goal, tier.level)));
+        let binding = bind(&task.detail.goal.digest);
+        let holds = |binds: &String| task.detail.goal.digests().any(|goal| bind(goal) == *binds);
         let state = match autonomy
             .approval
             .as_ref()
-            .map(|approval| (approval.verdict, approval.binds.as_ref() == Some(&binding)))
+            .map(|approval| (approval.verdict, approval.binds.as_ref().is_some_and(holds)))
         {
             Some((Verdict::Rejected, _)) => ApprovalState::Rejected,
             Some((Verdict::Revised, _)) => ApprovalState::Revised,

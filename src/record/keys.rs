@@ -103,6 +103,12 @@ pub const KEYS: &[Key] = &[
     key("checks", Form::List, TASK, "Names from [checks] that must pass at the checkpoint."),
     key("start_commit", Form::Managed("`galpi task start`"), TASK, "The git commit at which work began."),
     key(
+        "start_changes",
+        Form::Managed("`galpi task start`"),
+        TASK,
+        "Marks of the changes that were uncommitted then.",
+    ),
+    key(
         "worktree",
         Form::Managed("`galpi task start`"),
         TASK,
@@ -123,10 +129,16 @@ pub const KEYS: &[Key] = &[
     ),
     key("checkpoint", Form::Managed("`galpi done`"), TASK, "The checkpoint that closed the task."),
     key(
-        "relinked",
-        Form::Managed("`galpi move`"),
+        "reopened_after",
+        Form::Managed("`galpi task reopen`"),
         TASK,
-        "The goal's digest before and after a move rewrote its links, so that evidence and approvals stand.",
+        "The checkpoint that had closed the task.",
+    ),
+    key(
+        "reworded",
+        Form::Managed("`galpi move` and `galpi redact`"),
+        TASK,
+        "The goal's digests before and after galpi changed its words, so that evidence and approvals stand.",
     ),
     key("kind", Form::Text, NOTE, "Free text, such as decision or rule."),
     key("pinned", Form::Flag, NOTE, "Whether resume always shows the note."),

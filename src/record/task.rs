@@ -7,9 +7,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::approval::Autonomy;
 use super::fields::Fields;
+use super::goal::Goal;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
-use super::yaml::Node;
 use super::{ActorName, CheckpointId, Editable, Head};
 
 pub const DEFAULT_IMPORTANCE: u8 = 3;
@@ -129,14 +129,18 @@ pub struct Task {
     pub impact: Option<u8>,
     pub checks: Vec<String>,
     pub start_commit: Option<String>,
+    /// Marks of the changes that were already uncommitted then.
+    pub start_changes: Option<String>,
     pub worktree: Option<String>,
     pub staged_by: Option<ActorName>,
     pub staged_from: Option<Status>,
     pub stage_token: Option<String>,
     pub checkpoint: Option<CheckpointId>,
-    /// The digest of the title and the description.
-    pub goal: String,
+    /// The checkpoint that had closed it, if it was reopened on purpose.
+    pub reopened_after: Option<CheckpointId>,
+    pub goal: Goal,
     pub open_criteria: usize,
+    pub has_open_box_in_log: bool,
     pub autonomy: Option<Box<Autonomy>>,
 }
 
@@ -177,23 +181,19 @@ impl Editable for Task {
             impact: fields.scale("impact"),
             checks: fields.list("checks"),
             start_commit: fields.text("start_commit"),
+            start_changes: fields.text("start_changes"),
             worktree: fields.text("worktree"),
             staged_by: fields.actor("staged_by"),
             staged_from: fields.parsed("staged_from", Status::parse),
             stage_token: fields.text("stage_token"),
             checkpoint: fields.text("checkpoint").map(CheckpointId::new),
             autonomy: Autonomy::read(fields, body),
-            goal: goal_through_moves(body.goal_digest(&head.title), fields.node("relinked")),
+            reopened_after: fields.text("reopened_after").map(CheckpointId::new),
+            goal: Goal::read(head, fields, body),
+            has_open_box_in_log: body.open_box_in_log().is_some(),
             open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),
         }
     }
-}
-
-/// `move` rewrites the links in a goal without changing what it asks. While the text is as `move`
-/// left it, the goal keeps the digest that its approval and its checkpoint know.
-fn goal_through_moves(digest: String, relinked: Option<&Node>) -> String {
-    let relinked = relinked.filter(|relinked| relinked.text_at("now") == Some(&digest));
-    relinked.and_then(|relinked| relinked.text_at("was")).map_or(digest, str::to_owned)
 }
 
 impl Task {

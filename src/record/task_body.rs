@@ -5,9 +5,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::ActorName;
-use super::digest::digest;
+
 use super::markdown::{self, CheckBox};
-use super::name::composed;
+
 use super::text::{lines_with_offsets, one_line, with_lf};
 use super::time::When;
 
@@ -125,18 +125,12 @@ impl<'a> TaskBody<'a> {
             .collect()
     }
 
-    /// Identifies the goal: the title and the description, whatever is ticked and however the
-    /// lines are wrapped.
-    pub fn goal_digest(&self, title: &str) -> String {
-        let mut unticked = self.text.to_owned();
-        for found in self.check_boxes() {
-            unticked.replace_range(found.mark..=found.mark, " ");
+    /// Typed at the end of the file, a criterion lands in the log.
+    pub fn open_box_in_log(&self) -> Option<LogEntry> {
+        if !self.text[self.log.clone()].contains("[ ] ") {
+            return None;
         }
-        let before = markdown::ready_for_block(&unticked[..self.log.start]);
-        digest(
-            composed(&format!("{}\n{}", one_line(title), one_line(&(before + &unticked[self.log.end..]))))
-                .as_bytes(),
-        )
+        self.log().into_iter().find(|entry| entry.time.is_none() && entry.text.starts_with("[ ] "))
     }
 
     pub fn log(&self) -> Vec<LogEntry> {

@@ -78,7 +78,7 @@ impl Attempt<'_> {
             path: task.path.clone(),
             token: task.detail.stage_token.clone().unwrap_or_default(),
             outcome: if self.request.keep_open { Status::Active } else { Status::Done },
-            goal: task.detail.goal.clone(),
+            goal: task.detail.goal.digest.clone(),
             checks: runs.map(|(_, result)| result.name.clone()).collect(),
             files: files.clone(),
         }

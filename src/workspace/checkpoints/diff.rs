@@ -60,7 +60,7 @@ impl Target {
             record: task.to_ref(),
             checkpoint: checkpoint.checkpoint_id(),
             changed: old != new,
-            goal_changed: entry.goal != task.detail.goal,
+            goal_changed: !task.detail.goal.is(&entry.goal),
             omitted_bytes: diff.len().saturating_sub(MAX_DIFF_BYTES),
             diff: clip(&diff, MAX_DIFF_BYTES).into_owned(),
             files: reader
@@ -77,7 +77,7 @@ impl Target {
 fn comparable(text: &str, outcome: Option<Status>) -> String {
     let text = format!("{}\n", with_lf(text).trim_end());
     let Ok(mut document) = Document::from_bytes(Kind::Task, text.as_bytes()) else { return text };
-    let edited = ["stage_token", "staged_by", "staged_from", "checkpoint", "relinked"]
+    let edited = ["stage_token", "staged_by", "staged_from", "checkpoint", "reworded", "start_changes"]
         .iter()
         .try_for_each(|key| document.remove(key));
     match edited.and_then(|()| outcome.map_or(Ok(()), |status| document.set("status", status.as_str()))) {

@@ -10,6 +10,7 @@ use super::relocate::{Intent, Source};
 use crate::Result;
 use crate::record::approval::criterion_mark;
 use crate::record::fields::bare_reference;
+use crate::record::goal::REWORDED;
 use crate::record::markdown::{self, Link};
 use crate::record::name::{
     file_stem, fold, join_path, markdown_stem, reference_key, relative_path, split_path,
@@ -121,14 +122,10 @@ impl Relinker<'_> {
         let is_relied_on = task.detail.checkpoint.is_some() || task.detail.autonomy().approval.is_some();
         // An editor's save since the move began may have changed the goal for real.
         let is_as_noted = self.source.text_digest == crate::record::digest::digest(original);
-        if !is_relied_on || !is_as_noted || task.detail.goal == *goal {
+        if !is_relied_on || !is_as_noted || goal.digests().all(|digest| task.detail.goal.is(digest)) {
             return Ok(());
         }
-        let now = draft.task_body().goal_digest(&task.title);
-        if now == *goal {
-            return draft.remove(&["relinked"]);
-        }
-        draft.set("relinked", Node::map([("was", goal.into()), ("now", now.into())]))
+        draft.set(REWORDED, task.detail.goal.standing_for(goal))
     }
 }
 

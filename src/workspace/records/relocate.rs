@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::relink::{Relinker, attachments};
 use crate::index::{Entry, Role};
 use crate::record::digest::digest;
+use crate::record::goal::Goal;
 use crate::record::name::{file_stem, fold, join_path, markdown_stem, split_path};
 use crate::record::text::Text;
 use crate::record::{Kind, Ref, Relation};
@@ -58,8 +59,8 @@ pub(super) struct Intent {
 pub(super) struct Source {
     pub path: String,
     pub text_digest: String,
-    /// Of a task, the digest of its goal before the move.
-    pub goal: Option<String>,
+    /// Of a task, its goal before the move.
+    pub goal: Option<Goal>,
     pub targets: Targets,
 }
 

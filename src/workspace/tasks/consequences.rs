@@ -37,13 +37,14 @@ pub fn report_change(
     }
     if new.status == Status::Done
         && new.checkpoint.is_some()
-        && old.goal != new.goal
+        && old.goal.digest != new.goal.digest
         && let Err(why) = reader.judge().confirmation(task)?
     {
         let confirm = hint!("It is unconfirmed now: {}. Confirm it: {}", why, call!("done {}", task.id()));
         changed.remarks.push(reader.workspace.say(confirm));
     }
-    if (old.tier, old.leverage, &old.goal, &before.files) != (new.tier, new.leverage, &new.goal, &task.files)
+    if (old.tier, old.leverage, &old.goal.digest, &before.files)
+        != (new.tier, new.leverage, &new.goal.digest, &task.files)
     {
         changed.remarks.extend(approval_needed(reader, task)?);
     }

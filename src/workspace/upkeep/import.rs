@@ -12,6 +12,7 @@ use crate::index::Role;
 use crate::plan::Board;
 use crate::policy::require_person;
 use crate::record::checkpoint::{Attachments, FORMAT, TaskEntry};
+use crate::record::goal::Goal;
 use crate::record::name::{file_name, fold};
 use crate::record::task_body::TaskBody;
 use crate::record::text::count;
@@ -138,7 +139,7 @@ impl Import<'_> {
         }
         let mut unrecorded = Vec::new();
         for task in tasks.iter_mut().filter(|task| task.is_done) {
-            let goal = TaskBody::new(task.document.body()).goal_digest(&task.title);
+            let goal = Goal::new(&task.title, &TaskBody::new(task.document.body())).digest;
             let entry = TaskEntry {
                 id: TaskId::new(&task.id),
                 title: task.title.clone(),
