@@ -23,6 +23,7 @@ mod progress;
 pub mod record;
 mod resume;
 mod search;
+mod secrets;
 pub mod store;
 mod watch;
 pub mod workspace;

@@ -243,7 +243,7 @@ fn what_the_files_held_is_kept_byte_for_byte() {
         (".mcp.json", "{\"z\":1.10,\"mcpServers\":{\"other\":{\"command\":\"a,b}\"}},\"z\":\"\\u00e9\"}"),
         (
             ".claude/settings.json",
-            "\u{feff}{\r\n\t\"hooks\" : {\r\n\t\t\"Stop\": [\r\n\t\t\t{ \"hooks\": [{ \"command\": \"mine\" }] }\r\n\t\t],\r\n\t\t\"PreToolUse\": []\r\n\t} ,\r\n\r\n\t\"permissions\": { \"deny\": [\"a\", \"b\"] }\r\n}\r\n",
+            "\u{feff}{\r\n\t\"hooks\" : {\r\n\t\t\"Stop\": [\r\n\t\t\t{ \"hooks\": [{ \"command\": \"mine\" }] }\r\n\t\t],\r\n\t\t\"Notification\": []\r\n\t} ,\r\n\r\n\t\"permissions\": { \"deny\": [\"a\", \"b\"] }\r\n}\r\n",
         ),
         (
             ".codex/config.toml",

@@ -6,17 +6,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use galpi::clients::{Client, set_up};
 use galpi::import::{Format, Tracker};
 
 use galpi::store::Step;
-use galpi::workspace::checkpoints::{Checkpoint, Done, Recheck, Stage, Unstage};
+use galpi::workspace::checkpoints::{Checkpoint, Done, Mend, Recheck, Stage, Unstage, Verify, redact};
 use galpi::workspace::messages::{Ack, NewMessage};
 use galpi::workspace::notes::{Append, NewNote};
-use galpi::workspace::records::{EditText, Move, Set};
+use galpi::workspace::records::{EditText, Move, Set, Show};
 use galpi::workspace::tasks::{
     Approve, Decline, Log, NewCriterion, NewTask, NextRequest, Propose, Start, Ticks,
 };
-use galpi::workspace::{Options, upkeep};
+use galpi::workspace::{Options, Target, upkeep};
 use galpi::{Result, Workspace};
 
 use crate::support::{Sandbox, problems, scaled, typed};
@@ -135,6 +136,96 @@ fn compound_writes() -> Vec<Operation> {
             ..operation("recheck", |w| typed::<Recheck>("T-1 T-2 -m Finished --run true").run(w).map(drop))
         },
     ]
+}
+
+/// A command, what makes it necessary and gives it as a function, and what must hold after it.
+type Repair = (&'static str, fn(&Sandbox) -> Run, fn(&Sandbox) -> bool);
+
+pub fn repairs() -> [Repair; 5] {
+    fn lost_id(workspace: &Workspace) -> String {
+        let shown = Show::new("T-1").run(&workspace.read(), Default::default()).unwrap();
+        shown.task.unwrap().checkpoint.unwrap().to_string()
+    }
+    [
+        (
+            "task restore T-1",
+            |sandbox| {
+                let old = sandbox.read("tasks/1.md");
+                done(&sandbox.open()).unwrap();
+                sandbox.write("tasks/1.md", old);
+                |w| Target::new("T-1").restore(w).map(drop)
+            },
+            |sandbox| sandbox.show("T-1")["evidence"] == "verified",
+        ),
+        (
+            "recheck T-1 --run false",
+            |sandbox| {
+                done(&sandbox.open()).unwrap();
+                |w| match typed::<Recheck>("T-1 --run false").run(w) {
+                    Err(error) if error.code == "CHECK_FAILED" => Ok(()),
+                    other => other.map(drop),
+                }
+            },
+            |sandbox| sandbox.show("T-1")["evidence"] == "failing",
+        ),
+        (
+            "redact -",
+            |sandbox| {
+                sandbox.write("tasks/2.md", "---\nid: T-2\n---\nOpen with sesame-1234.\n");
+                done(&sandbox.open()).unwrap();
+                |w| redact(w, "sesame-1234").map(drop)
+            },
+            |sandbox| {
+                let is_gone =
+                    sandbox.files().values().all(|bytes| !String::from_utf8_lossy(bytes).contains("sesame"));
+                is_gone && sandbox.show("T-2")["evidence"] == "verified"
+            },
+        ),
+        (
+            "mend",
+            |sandbox| {
+                done(&sandbox.open()).unwrap();
+                std::fs::remove_dir_all(sandbox.path("checkpoints")).unwrap();
+                |w| typed::<Mend>(&format!("{} -m Lost", lost_id(w))).run(w).map(drop)
+            },
+            |sandbox| problems(&sandbox.open()).is_empty(),
+        ),
+        (
+            "setup claude",
+            |_| |w| set_up(w, Client::Claude, typed("")).map(drop),
+            |sandbox| sandbox.json("setup claude --dry-run")["changes"] == serde_json::json!([]),
+        ),
+    ]
+}
+
+pub fn workspace_to_repair() -> Sandbox {
+    prepared(&operation("", log)).with_galpi_on_path()
+}
+
+#[test]
+fn a_repair_can_be_run_again_after_a_fault_at_any_step() {
+    for (seed, (name, prepare, holds)) in repairs().into_iter().enumerate() {
+        let sandbox = workspace_to_repair();
+        let run = prepare(&sandbox);
+        let (options, trace) = faulty(&sandbox, usize::MAX, Fault::Stop);
+        run(&Workspace::open(options).unwrap()).unwrap();
+        let trace = trace.lock().unwrap().clone();
+        require_safe_order(name, &trace);
+        for (at, fault) in cases(trace.len(), seed) {
+            let (sandbox, case) = (workspace_to_repair(), format!("{name}, {fault:?} at step {at}"));
+            let run = prepare(&sandbox);
+            let was_reported = succeeds(&case, || run(&Workspace::open(faulty(&sandbox, at, fault).0)?));
+            assert!(
+                name == "mend" || typed::<Verify>("").run(&sandbox.open().read()).unwrap().total == 0,
+                "{case}"
+            );
+            if !was_reported && !holds(&sandbox) {
+                run(&sandbox.open()).unwrap_or_else(|error| panic!("{case}, run again: {error}"));
+            }
+            assert!(holds(&sandbox), "{case}");
+            assert_eq!(problems(&sandbox.open()), [], "{case}");
+        }
+    }
 }
 
 fn recoveries() -> Vec<Operation> {

@@ -94,3 +94,32 @@ fn work_goes_on_from_format_1() {
     assert_eq!(sandbox.show("T-prices")["evidence"], "stale");
     assert_eq!(each(&sandbox.json("note list --stale")["notes"], "id"), ["N-won"]);
 }
+
+#[test]
+fn format_2_follows_format_1_and_rewrites_none_of_it() {
+    let sandbox = copy();
+    let old: Vec<_> = files().into_iter().filter(|(path, _)| path.starts_with("checkpoints")).collect();
+    sandbox.write("data/prices.csv", sandbox.read("data/prices.csv") + "rye,5000\n");
+    assert_eq!(sandbox.show("T-prices")["evidence"], "stale");
+    let check = sandbox.show("T-prices")["checks"][0].as_str().unwrap().to_owned();
+    sandbox.json(&format!("task add Rye --id T-rye --check {check}"));
+    sandbox.json("done T-rye");
+    assert_eq!(sandbox.show("T-prices")["evidence"], "verified");
+    assert_eq!(sandbox.json(&format!("verify --expect {HEAD}"))["checked"], 4);
+    assert!(old.iter().all(|(path, bytes)| sandbox.read(path).as_bytes() == bytes));
+}
+
+#[test]
+fn format_1_outlives_a_formatter_of_its_front_matter_and_of_its_tasks() {
+    let sandbox = copy();
+    for (path, bytes) in files() {
+        let text = String::from_utf8_lossy(&bytes);
+        if path.starts_with("checkpoints") {
+            sandbox.write(&path, text.replacen("format: 1", "format:   1", 1) + "\n");
+        } else if path.starts_with("tasks") {
+            sandbox.write(&path, text.replace("\n- [", "\n* ["));
+        }
+    }
+    sandbox.json("verify");
+    assert_eq!(sandbox.show("T-prices")["evidence"], "verified");
+}

@@ -255,14 +255,15 @@ fn a_damaged_checkpoint_is_never_intact_and_any_text_can_be_kept_in_one() {
         |rng, bytes| {
             let (record, _) = Record::read(Kind::Checkpoint, &path, bytes);
             let (file, text) = (record.as_checkpoint().unwrap(), Text::decode(bytes).content);
-            assert!(!file.intact || text.replace('\r', "") == original);
-            file.content.attachments(&text);
+            let attachments = file.content.attachments(&text);
+            let sound = CheckpointFile::read(&path, original.as_bytes()).0.content;
+            assert!(!file.intact || (file.content == sound && attachments == sound.attachments(&original)));
             record.references();
             if !record.problems.is_empty() {
                 return false;
             }
             let mut content = file.content.clone();
-            content.message = mutate_text(rng, "Done");
+            (content.format, content.message) = (rng.u32(1..=2), mutate_text(rng, "Done"));
             let mut attach = |count| {
                 Vec::from_iter((0..count).map(|_| mutate_text(rng, "a\nb").replace(['\r', '\0'], "") + "z\n"))
             };

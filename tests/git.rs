@@ -93,18 +93,18 @@ fn a_parent_left_behind_by_a_cherry_pick_is_explained_and_mended_by_a_new_checkp
 }
 
 #[test]
-fn a_reformatted_checkpoint_can_be_restored_or_mended_but_not_hidden_from_ci() {
+fn a_changed_checkpoint_can_be_restored_or_mended_but_not_hidden_from_ci() {
     let sandbox = repository();
     let id = close_one(&sandbox, "T");
     let path = sandbox.show(&id)["path"].as_str().unwrap().to_owned();
-    let reformat = || sandbox.write(&path, sandbox.read(&path) + "\n");
-    reformat();
+    let change = || sandbox.write(&path, sandbox.read(&path) + "More.\n");
+    change();
     let hint = sandbox.json_with_status("verify", 3)["problems"][0]["hint"].as_str().unwrap().to_owned();
     sandbox.git(hint.lines().next().unwrap().trim_start_matches("Restore it: git "));
     sandbox.json("verify --against HEAD");
 
-    reformat();
-    sandbox.json(&format!("mend {id} -m Reformatted"));
+    change();
+    sandbox.json(&format!("mend {id} -m Changed"));
     assert_eq!(
         (&sandbox.json("verify")["total"], &sandbox.show("T")["evidence"]),
         (&json!(0), &json!("unconfirmed"))
@@ -115,7 +115,7 @@ fn a_reformatted_checkpoint_can_be_restored_or_mended_but_not_hidden_from_ci() {
     );
     commit(&sandbox);
     sandbox.json("verify --against HEAD");
-    reformat();
+    change();
     sandbox.json_with_status("verify", 3);
     sandbox.git("rm -qrf checkpoints tasks");
     assert_eq!(

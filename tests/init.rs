@@ -44,14 +44,29 @@ fn a_vault_is_read_as_notes_named_by_title_with_the_cache_outside() {
 }
 
 #[test]
-fn formatters_are_kept_away_from_checkpoints() {
-    let sandbox = Sandbox::empty();
-    sandbox.write(".prettierignore", "dist\r\nbuild");
-    sandbox.write(".markdownlint.json", "{}");
-    for _ in 0..2 {
-        sandbox.text("init --store memory");
-        assert_eq!(sandbox.read(".prettierignore"), "dist\r\nbuild\r\nmemory/checkpoints/\r\n");
-        assert_eq!(sandbox.read(".markdownlintignore"), "memory/checkpoints/\n");
+fn records_that_git_would_ignore_are_let_through_and_nothing_else_is() {
+    for (rules, store) in
+        [("checkpoints/", "."), ("checkpoints/*\r\n*.pt\r\ntasks", "."), ("memory/", "memory")]
+    {
+        let sandbox = Sandbox::empty();
+        sandbox.git("init -q");
+        sandbox.write(".gitignore", rules);
+        sandbox.write(&format!("{store}/checkpoints/run-1/weights.pt"), "");
+        sandbox.write(&format!("{store}/checkpoints/last.pt"), "");
+        assert!(sandbox.text(&format!("init --store {store}")).contains("Git ignored"));
+        let once = sandbox.read(".gitignore");
+        sandbox.text("init");
+        assert_eq!(sandbox.read(".gitignore"), once);
+        sandbox.json("task add A --id A");
+        sandbox.json("done A");
+        crate::git::commit(&sandbox);
+        assert!(!sandbox.git("ls-files").contains(".pt"), "{rules}");
+        sandbox.git("clone -q . ../clone");
+        assert_eq!(sandbox.json("-C ../clone show A")["evidence"], "unverified", "{rules}");
+
+        sandbox.write(".gitignore", rules);
+        assert!(each(&sandbox.json_with_status("doctor", 3)["problems"], "code").contains(&"IGNORED_BY_GIT"));
+        assert!(sandbox.text("status").contains("git ignores"));
     }
 }
 

@@ -11,8 +11,9 @@ use fastrand::Rng;
 use serde_json::json;
 
 use crate::console::Console;
+use crate::faults::{repairs, workspace_to_repair};
 use crate::mcp::Client;
-use crate::support::{eventually, scaled};
+use crate::support::{Sandbox, eventually, problems, scaled};
 use crate::workload::{Mark, Workload};
 
 const SIGKILL: i32 = 9;
@@ -159,4 +160,37 @@ fn a_kill_loses_no_acknowledged_write_and_leaves_nothing_behind() {
         trial.acknowledged.len(),
         trial.unanswered.len()
     );
+}
+
+#[test]
+fn a_killed_repair_or_trust_can_be_run_again() {
+    let mut random = Rng::with_seed(5);
+    let mut kill = |sandbox: &Sandbox, line: &str| {
+        std::fs::write(sandbox.outside("secret"), "sesame-1234").unwrap();
+        let mut command = sandbox.command(line);
+        command
+            .stdin(File::open(sandbox.outside("secret")).unwrap())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        sleep(Duration::from_micros(random.u64(..60_000)));
+        child.kill().unwrap();
+        child.wait().unwrap();
+    };
+    for _ in 0..scaled(3, 100) {
+        for (line, prepare, holds) in repairs() {
+            let sandbox = workspace_to_repair();
+            let run = prepare(&sandbox);
+            let lost = sandbox.show("T-1")["checkpoint"].as_str().unwrap_or_default().to_owned();
+            kill(&sandbox, &line.replace("mend", &format!("mend {lost} -m Lost")));
+            if !holds(&sandbox) {
+                run(&sandbox.open()).unwrap();
+            }
+            assert!(holds(&sandbox) && problems(&sandbox.open()).is_empty(), "{line}");
+        }
+        let sandbox = Sandbox::with_settings("[checks]\ntest = 'true'\n");
+        sandbox.json("trust");
+        kill(&sandbox, "trust");
+        assert_eq!(sandbox.json("trust --dry-run")["trusted"], true);
+    }
 }

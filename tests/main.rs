@@ -8,9 +8,12 @@ mod console;
 #[cfg(target_os = "linux")]
 mod contention;
 #[cfg(unix)]
+mod coverage;
+#[cfg(unix)]
 mod damage;
 mod docs;
 mod editing;
+mod evidence;
 mod example;
 mod faults;
 mod fixture;
@@ -38,8 +41,10 @@ mod policy;
 mod properties;
 mod reading;
 mod recall;
+mod renewal;
 mod resume;
 mod search;
+mod secrets;
 mod sync;
 mod tasks;
 mod trust;

@@ -353,8 +353,7 @@ fn a_failing_recheck_leaves_the_task_done_and_suggests_a_new_one() {
         sandbox.error("recheck T-1", 3, "CHECK_FAILED")["hint"].as_str().unwrap().contains("galpi task add")
     );
     let shown = sandbox.json("show T-1");
-    assert_eq!((&shown["status"], &shown["evidence"]), (&"done".into(), &"stale".into()));
-    assert_eq!(sandbox.json("history")["total"], 1);
+    assert_eq!((&shown["status"], &shown["evidence"]), (&"done".into(), &"failing".into()));
 }
 
 #[test]
@@ -370,17 +369,11 @@ fn a_changed_command_makes_evidence_stale_and_history_is_never_run() {
 }
 
 #[test]
-fn old_stale_work_is_only_counted_unless_an_active_task_builds_on_it() {
+fn old_stale_work_goes_unmentioned_unless_an_active_task_builds_on_it() {
     let mut sandbox = with_closed_task();
     sandbox.write("src/a.rs", "good again");
     sandbox.set_variable("GALPI_NOW", "2027-09-01T09:00:00+09:00");
-    assert_eq!(
-        attention(&sandbox.json("resume"), "STALE_EVIDENCE")
-            .iter()
-            .map(|item| &item["id"])
-            .collect::<Vec<_>>(),
-        [&Value::Null]
-    );
+    assert!(attention(&sandbox.json("resume"), "STALE_EVIDENCE").is_empty());
     sandbox.json("task add Next --id T-2 --depends-on T-1");
     sandbox.json("task start T-2");
     assert_eq!(attention(&sandbox.json("resume"), "STALE_EVIDENCE")[0]["id"], "T-1");

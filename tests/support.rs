@@ -61,6 +61,13 @@ impl Sandbox {
         self.variables.push((name.to_owned(), value.to_owned()));
     }
 
+    /// For what git and agent clients start by its name.
+    pub fn with_galpi_on_path(mut self) -> Self {
+        let folder = Path::new(env!("CARGO_BIN_EXE_galpi")).parent().unwrap();
+        self.set_variable("PATH", &format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+        self
+    }
+
     pub fn path(&self, path: &str) -> PathBuf {
         self.root.join(path)
     }

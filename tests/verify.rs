@@ -3,7 +3,6 @@
 use std::fs;
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use crate::support::{Sandbox, each};
 
@@ -17,7 +16,7 @@ fn close(sandbox: &Sandbox, task: &str) -> [String; 2] {
 #[test]
 fn a_checkpoint_is_named_by_its_hash_and_joins_all_heads() {
     let sandbox = Sandbox::new();
-    let hash = |path: &str| hex::encode(Sha256::digest(sandbox.read(path)));
+    let hash = |path: &str| sandbox.show(path)["recorded"]["hash"].as_str().unwrap().to_owned();
     let [id, ours] = close(&sandbox, "T-1");
     assert_eq!(id, format!("C-{}", &hash(&ours)[..12]));
     assert_eq!(ours, format!("checkpoints/20270301T000000Z-{}.md", &id[2..]));
@@ -42,7 +41,10 @@ fn each_damaged_checkpoint_is_named() {
         let text = sandbox.read(&path);
         for (place, content, code) in [
             (path.as_str(), text.replace("human:kim", "human:lee"), "CHECKPOINT_CHANGED"),
-            (&path, text.clone() + "\n", "CHECKPOINT_CHANGED"),
+            (&path, text.clone() + "More.\n", "CHECKPOINT_CHANGED"),
+            (&path, text.replace("status: staged", "status:staged"), "CHECKPOINT_CHANGED"),
+            (&path, text.replace("format: 2", "format: 2 # Approved"), "CHECKPOINT_CHANGED"),
+            (&path, text.replace("## Done", "## Undone"), "CHECKPOINT_CHANGED"),
             (&path, String::new(), "CHECKPOINT_CHANGED"),
             ("checkpoints/mine.md", text.clone(), "CHECKPOINT_RENAMED"),
             (&path.replace("2027", "2026"), text.clone(), "CHECKPOINT_RENAMED"),
@@ -64,7 +66,7 @@ fn each_damaged_checkpoint_is_named() {
 fn a_changed_checkpoint_is_no_evidence() {
     let sandbox = Sandbox::new();
     let [_, path] = close(&sandbox, "T-1");
-    sandbox.write(&path, sandbox.read(&path).replace("outcome: done", "outcome: done\n  checks: [test]"));
+    sandbox.write(&path, sandbox.read(&path).replace("outcome: done", "outcome: done\n    checks: [test]"));
     assert_eq!(sandbox.show("T-1")["evidence"], "unconfirmed");
     assert!(each(&sandbox.json("resume")["attention"], "code").contains(&"BROKEN_HISTORY"));
 }

@@ -78,3 +78,57 @@ fn gits_reason_is_shown_when_it_refuses_the_repository() {
     let problems = &sandbox.json_with_status("doctor", 3)["problems"];
     assert_eq!(each(problems, "code"), ["GIT_REFUSED"]);
 }
+
+/// A server in the main checkout, whose agent has started the task and broken it in a worktree.
+fn entered_worktree(is_started: bool) -> (Sandbox, Client, String) {
+    let sandbox = repository();
+    sandbox.write("galpi.toml", "[checks]\ntest = 'grep -q good app.txt'\n");
+    sandbox.write("app.txt", "good\n");
+    sandbox.write(".gitignore", ".claude\n");
+    sandbox.json("task add Work --id T --tier 1 --check test");
+    sandbox.json("trust");
+    commit(&sandbox);
+    let mut client = Client::start(&sandbox, "mcp");
+    client.call(
+        if is_started { "task" } else { "list" },
+        if is_started { json!({"action": "start", "id": "T"}) } else { json!({}) },
+    );
+    sandbox.git("worktree add -q .claude/worktrees/x");
+    sandbox.write(".claude/worktrees/x/app.txt", "bad\n");
+    let folder = sandbox.path(".claude/worktrees/x").display().to_string();
+    (sandbox, client, folder)
+}
+
+#[test]
+fn checks_run_in_the_folder_that_the_agent_gives_and_it_is_asked_if_that_is_in_doubt() {
+    for is_started in [false, true] {
+        let (sandbox, mut client, folder) = entered_worktree(is_started);
+        let mut done =
+            |cwd: &str| client.call("checkpoint", json!({"action": "done", "ids": ["T"], "cwd": cwd}));
+        assert_eq!(done("")["error"]["code"], "WHICH_WORKTREE");
+        assert_eq!(done(sandbox.outside("home").to_str().unwrap())["error"]["code"], "NOT_A_WORKTREE");
+        assert_eq!(done(&folder)["error"]["code"], "CHECK_FAILED");
+        sandbox.write(".claude/worktrees/x/app.txt", "good, better\n");
+        assert_eq!(done("")["tasks"][0]["evidence"], "verified");
+        // The main checkout doesn't have that work yet.
+        assert_eq!(sandbox.show("T")["evidence"], if is_started { "stale" } else { "none" });
+    }
+}
+
+#[test]
+fn a_hook_tells_the_server_where_the_agent_works() {
+    let done = json!({"action": "done", "ids": ["T"]});
+    for event in ["before-tool", "session-start"] {
+        let (sandbox, mut client, folder) = entered_worktree(true);
+        let input = json!({"cwd": folder, "tool_name": "mcp__galpi__checkpoint", "tool_input": done});
+        sandbox.feed(&format!("hook {event} --client claude"), input.to_string());
+        if event == "before-tool" {
+            // Another subagent's hook comes between.
+            sandbox.feed(
+                "hook before-tool",
+                json!({"cwd": sandbox.root, "tool_name": "mcp__galpi__list"}).to_string(),
+            );
+        }
+        assert_eq!(client.call("checkpoint", done.clone())["error"]["code"], "CHECK_FAILED", "{event}");
+    }
+}

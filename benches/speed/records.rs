@@ -1,8 +1,8 @@
 //! A task set as galpi's files, with or without a history.
 
 use galpi::record::checkpoint::{Attachments, CheckRun, FORMAT, TaskEntry};
-use galpi::record::digest::{Hasher, digest};
-use galpi::record::{ActorName, Checkpoint, CheckpointId, Kind, Record, Status, TaskId};
+use galpi::record::digest::digest;
+use galpi::record::{ActorName, Checkpoint, CheckpointFile, CheckpointId, Kind, Record, Status, TaskId};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::Result;
@@ -65,7 +65,7 @@ pub fn project(set: &TaskSet, checkpoints: usize) -> Result<Files> {
         let closed = &done[at * done.len() / checkpoints..(at + 1) * done.len() / checkpoints];
         time += SignedDuration::from_mins(30);
         let (checkpoint, text_of_checkpoint) = close(set, closed, time, parents);
-        let hash = Hasher::default().update(text_of_checkpoint.as_bytes()).full_hash();
+        let hash = CheckpointFile::read("", text_of_checkpoint.as_bytes()).0.hash;
         files.insert(format!("checkpoints/{}", checkpoint.file_name(&hash)), text_of_checkpoint);
         let state =
             format!("status: done\nchecks: [{CHECK_NAME}]\ncheckpoint: {}", CheckpointId::of_hash(&hash));
@@ -94,7 +94,7 @@ fn close(set: &TaskSet, tasks: &[&Task], time: Timestamp, parents: Vec<String>) 
             .digest
             .clone(),
         checks: vec![CHECK_NAME.to_owned()],
-        files: Vec::new(),
+        ..TaskEntry::default()
     };
     let checkpoint = Checkpoint {
         format: FORMAT,

@@ -88,7 +88,7 @@ fn ready_to_check(context: &Context, proof: Proof) -> Result<Proof> {
     Ok(Proof { message, ..proof })
 }
 
-pub const CHECKPOINT: &str = "It is refused, with the tasks still staged, if a check fails, a criterion is unticked, a dependency or child is open, or a task or its files change while the checks run.
+pub const CHECKPOINT: &str = "It is refused, with the tasks still staged, if a check fails (--keep-open records that instead), a criterion is unticked, a dependency or child is open, or a task or its files change while the checks run.
 
 Examples:
   galpi checkpoint -m 'Rate limits on login'
@@ -111,8 +111,7 @@ impl Execute for Done {
     }
 }
 
-pub const RECHECK: &str =
-    "The tasks stay done whatever the result.\n\nExamples:\n  galpi recheck T-7k3f\n  galpi recheck --stale";
+pub const RECHECK: &str = "The tasks stay done whatever the result. If a check fails, their evidence is failing until it passes.\n\nExamples:\n  galpi recheck T-7k3f\n  galpi recheck --stale";
 
 impl Execute for Recheck {
     fn execute(self, context: &Context) -> Result<()> {
@@ -138,7 +137,7 @@ pub fn report_checkpoint(screen: &mut Screen, made: &Checkpointed) {
         made.checks.iter().map(|check| match made.dry_run {
             true => vec![dim("run"), (&check.name).into(), dim(&check.command)],
             false => vec![
-                good("passed"),
+                if check.passed() { good("passed") } else { screen::bad("failed") },
                 (&check.name).into(),
                 dim(format!("{:.1} s", check.duration_ms as f64 / 1000.0)),
             ],

@@ -105,7 +105,7 @@ Example:
   galpi hook session-start --client claude < /dev/null"
 )]
 pub struct Hook {
-    /// session-start or stop
+    /// session-start, before-tool or stop
     event: Option<String>,
     /// claude, codex, gemini or cursor
     #[arg(long, value_name = "NAME", default_value = "claude")]

@@ -86,6 +86,8 @@ pub enum Command {
     /// Record that a checkpoint is lost for good; for people only
     #[command(after_help = history::MEND)]
     Mend(Mend),
+    /// Take a secret out of every record and checkpoint; for people only
+    Redact(history::Redact),
     #[command(hide = true)]
     MergeDriver(history::MergeDriver),
     /// Ask a person to decide how a task is to be done
@@ -167,6 +169,7 @@ impl Execute for Command {
             Self::Diff(command) => command.execute(context),
             Self::Verify(command) => command.execute(context),
             Self::Mend(command) => command.execute(context),
+            Self::Redact(command) => command.execute(context),
             Self::MergeDriver(command) => command.execute(context),
             Self::Propose(command) => command.execute(context),
             Self::Approvals(command) => command.execute(context),

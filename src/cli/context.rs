@@ -128,11 +128,15 @@ impl Context {
 
     /// Prints `value` as JSON, or what `render` makes of it.
     pub fn reply<T: Serialize>(&self, value: &T, render: impl FnOnce(&mut Screen, &T)) -> Result<()> {
+        let masking = self.workspace.get().filter(|workspace| workspace.has_masked());
         if self.is_json {
-            return Self::print((json(value) + "\n").as_bytes());
+            let reported =
+                masking.map(|workspace| json(&workspace.with_masking_reported(serde_json::json!(value))));
+            return Self::print((reported.unwrap_or_else(|| json(value)) + "\n").as_bytes());
         }
         let mut screen = Screen::new(anstream::AutoStream::choice(&io::stdout()));
         render(&mut screen, value);
+        screen.consequences(&[], masking.and_then(Workspace::masking_remark).as_slice());
         Self::print(screen.into_text().as_bytes())
     }
 

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::record::text::{clip, count};
 use crate::record::{Status, When};
 use crate::workspace::Target;
-use crate::workspace::checkpoints::{CheckpointSummary, HistoryRequest, Mend, Verify};
+use crate::workspace::checkpoints::{CheckpointSummary, HistoryRequest, Mend, Verify, redact};
 
 impl Execute for Paged<HistoryRequest, 20> {
     fn execute(self, context: &Context) -> Result<()> {
@@ -60,6 +60,15 @@ pub fn describe(screen: &mut Screen, checkpoint: &CheckpointSummary) {
             ]
         }),
     );
+    let mut commits: Vec<_> = checkpoint.tasks.iter().flat_map(|task| &task.commits).collect();
+    commits.sort_by_key(|commit| (commit.time, &commit.id));
+    commits.dedup();
+    for commit in &commits[commits.len().saturating_sub(5)..] {
+        line!(screen, dim(format!("  commit {}  {}", &commit.id[..10], commit.subject)));
+    }
+    for redacted in &checkpoint.redactions {
+        line!(screen, "  ", warn(format!("masks a secret in {redacted}")));
+    }
     if checkpoint.tasks_total > checkpoint.tasks.len() {
         line!(
             screen,
@@ -156,6 +165,36 @@ Example:
 impl Execute for Mend {
     fn execute(self, context: &Context) -> Result<()> {
         context.reply(&self.run(context.workspace()?)?, report_checkpoint)
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "History records the redaction and still verifies. Git's own history keeps the secret, so revoke it too.
+
+Example:
+  pbpaste | galpi redact -"
+)]
+pub struct Redact {
+    /// The secret is read from standard input, so that no shell's history keeps it
+    #[arg(value_name = "-")]
+    source: String,
+}
+
+impl Execute for Redact {
+    fn execute(self, context: &Context) -> Result<()> {
+        if self.source != "-" {
+            return Err(crate::Error::usage("USAGE", "the secret is read from standard input")
+                .hint("Run `galpi redact -`."));
+        }
+        context.reply(&redact(context.workspace()?, &context.text(self.source)?)?, |screen, done| {
+            line!(screen, format!("Took it out of {}.", count(done.paths.len(), "file")));
+            done.paths.iter().take(20).for_each(|path| line!(screen, "  ", path));
+            if let Some(checkpoint) = &done.checkpoint {
+                line!(screen, "Checkpoint ", id(checkpoint), " records that.");
+            }
+            screen.consequences(&[], &done.remarks);
+        })
     }
 }
 

@@ -8,8 +8,8 @@ use super::screen::{Screen, dim, id, line, warn};
 use crate::Result;
 use crate::record::text::clip;
 use crate::search::NoteSummary;
-use crate::workspace::Target;
-use crate::workspace::notes::{AddedNote, Append, NewNote, NoteQuery, Promote};
+
+use crate::workspace::notes::{AddedNote, Append, Confirm, NewNote, NoteQuery, Promote};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -24,8 +24,8 @@ pub enum Command {
     /// Make a note of a task's log entry
     #[command(after_help = PROMOTE)]
     Promote(Promote),
-    /// Say that a note still holds for its files as they are now
-    Confirm(Target),
+    /// Say that notes still hold for their files as they are now
+    Confirm(Confirm),
 }
 
 const ADD: &str = "Examples:
@@ -48,7 +48,12 @@ impl Execute for Command {
                 context.reply(&append.run(workspace)?, report_change)
             }
             Self::Promote(promote) => context.reply(&promote.run(workspace)?, report_added),
-            Self::Confirm(note) => context.reply(&note.confirm_note(workspace)?, report_change),
+            Self::Confirm(confirm) => context.reply(&confirm.run(workspace)?, |screen, confirmed| {
+                if confirmed.notes.is_empty() {
+                    line!(screen, "No note is outdated.");
+                }
+                confirmed.notes.iter().for_each(|note| report_change(screen, note));
+            }),
         }
     }
 }

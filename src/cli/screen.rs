@@ -69,7 +69,11 @@ pub fn status(status: Status) -> Span {
 }
 
 pub fn evidence(level: Level, text: impl Into<String>) -> Span {
-    if level == Level::Verified { good(text) } else { warn(text) }
+    match level {
+        Level::Verified => good(text),
+        Level::Failing => bad(text),
+        _ => warn(text),
+    }
 }
 
 /// Writes one line of spans and strings.

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::record::text::{clip, some_of};
 use crate::search::Hit;
 use crate::search::links::Link;
-use crate::workspace::records::{ContextRequest, LinksRequest, Search};
+use crate::workspace::records::{ContextRequest, LinksRequest, Search, Why};
 
 pub const SEARCH: &str = "Any word may match, and the best passage ranks first. In the query:
   \"exact phrase\"  must be there       -word  must not be       prefix*  starts a word
@@ -143,12 +143,13 @@ fn link_row(link: &Link, is_outgoing: bool) -> Vec<Span> {
     ]
 }
 
-pub const CONTEXT: &str = "Example:\n  galpi context src/store.rs";
+pub const CONTEXT: &str = "Examples:\n  galpi context src/store.rs\n  galpi context src/store.rs:120";
 
 impl Execute for Paged<ContextRequest, 10> {
     fn execute(self, context: &Context) -> Result<()> {
         context.reply(&self.request.run(&context.read()?, self.paging.page())?, |screen, found| {
-            if found.total == 0 {
+            found.why.iter().for_each(|why| why_line(screen, &found.path, why));
+            if found.total == 0 && found.why.is_none() {
                 line!(
                     screen,
                     format!("No note, open task or checkpoint names {} among its files.", found.path)
@@ -172,5 +173,40 @@ impl Execute for Paged<ContextRequest, 10> {
                 line!(screen, dim(format!("… {left_out} more: --limit 0 for all")));
             }
         })
+    }
+}
+
+fn why_line(screen: &mut Screen, path: &str, why: &Why) {
+    screen.heading(&format!("Why {path}:{}", why.line));
+    match &why.commit {
+        Some(commit) => line!(screen, dim(format!("  commit {}  {}", &commit.id[..10], commit.subject))),
+        None => line!(screen, dim("  It isn't committed.")),
+    }
+    if why.tasks.is_empty() {
+        line!(screen, "  No task is known to have written it.");
+    }
+    for task in &why.tasks {
+        line!(
+            screen,
+            "  ",
+            id(&task.record.id),
+            "  ",
+            bold(&task.record.title),
+            "  ",
+            screen::status(task.status)
+        );
+        screen.block("    ", &task.goal);
+        for entry in &task.decisions {
+            let kind = entry.kind.as_ref().map(|kind| format!(" ({kind})")).unwrap_or_default();
+            line!(
+                screen,
+                dim(format!("    {}{kind}: ", entry.author.as_ref().map_or("log", |author| author.bare()))),
+                &entry.text
+            );
+        }
+        task.provenance.iter().for_each(|provenance| line!(screen, dim("    followed: "), provenance));
+        if !task.summary.is_empty() {
+            line!(screen, "    ", screen::evidence(task.evidence, &task.summary));
+        }
     }
 }

@@ -69,9 +69,7 @@ impl Execute for Init {
         }
         context.reply(&InitReply { initialized, resume }, |screen, InitReply { initialized, resume }| {
             line!(screen, "The workspace is ready in ", bold(initialized.root.display().to_string()));
-            for path in &initialized.ignore_files {
-                line!(screen, format!("{path} now keeps that formatter away from the checkpoints."));
-            }
+
             screen.consequences(&[], &initialized.remarks);
             let there = self
                 .folder

@@ -89,11 +89,11 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
             Some(if task.readiness.ready { "todo, ready".into() } else { screen::status(task.status) }),
         );
         row("elsewhere", task.readiness.held_elsewhere.as_ref().map(|claim| warn(format!("it {claim}"))));
-        let closed_in = task
-            .checkpoint
-            .as_ref()
-            .map(|checkpoint| format!(", in {checkpoint}"))
-            .filter(|_| task.evidence != crate::history::Level::Unconfirmed);
+        let closed_in =
+            task.checkpoint.as_ref().map(|checkpoint| format!(", in {checkpoint}")).filter(|_| {
+                task.evidence != crate::history::Level::Unconfirmed
+                    && task.evidence_detail.renewed_by.is_none()
+            });
         row(
             "evidence",
             (!task.evidence_detail.summary.is_empty()).then(|| {
@@ -103,6 +103,11 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
                 )
             }),
         );
+        let changed = &task.evidence_detail.changed;
+        row("changed", (!changed.is_empty()).then(|| crate::record::text::some_of(changed, 8).into()));
+        for commit in &task.commits {
+            row("commit", Some(format!("{}  {}", &commit.id[..10], commit.subject).into()));
+        }
         row("blocked by", plain(&task.blocked_reason));
         row("assignee", plain(&task.assignee));
         row("deadline", task.deadline.as_deref().map(|deadline| brief(deadline).into()));

@@ -45,6 +45,8 @@ pub enum Command {
     Drop(DropTask),
     /// Return a done or dropped task to todo; its checkpoints stay
     Reopen(Target),
+    /// Bring back a closed task that an old copy was saved over, with its log
+    Restore(Target),
 }
 
 const START: &str = "Examples:\n  galpi task start T-7k3f\n  galpi task start 'Fix the login redirect'";
@@ -79,6 +81,7 @@ impl Execute for Command {
             Self::Unblock(task) => task.unblock(workspace),
             Self::Drop(drop) => DropTask { text: context.optional_text(drop.text)?, ..drop }.run(workspace),
             Self::Reopen(task) => task.reopen(workspace),
+            Self::Restore(task) => task.restore(workspace),
         };
         context.reply(&changed?, report_change)
     }

@@ -14,15 +14,18 @@ pub enum Client {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Event {
     SessionStart,
+    /// Before a call of one of galpi's own tools.
+    BeforeTool,
     Stop,
 }
 
 impl Event {
-    pub const ALL: [Self; 2] = [Self::SessionStart, Self::Stop];
+    pub const ALL: [Self; 3] = [Self::SessionStart, Self::BeforeTool, Self::Stop];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::SessionStart => "session-start",
+            Self::BeforeTool => "before-tool",
             Self::Stop => "stop",
         }
     }
@@ -41,8 +44,14 @@ impl Client {
         }
     }
 
+    /// The hooks that `setup` installs. Only Claude Code moves to a worktree within a session.
+    pub(super) fn events(self) -> impl Iterator<Item = Event> {
+        Event::ALL.into_iter().filter(move |event| *event != Event::BeforeTool || self == Self::Claude)
+    }
+
     pub(super) fn event_name(self, event: Event) -> &'static str {
         match (self, event) {
+            (_, Event::BeforeTool) => "PreToolUse",
             (Self::Cursor, Event::SessionStart) => "sessionStart",
             (_, Event::SessionStart) => "SessionStart",
             (Self::Cursor, Event::Stop) => "stop",

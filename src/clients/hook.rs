@@ -28,6 +28,8 @@ const SUMMARY_PREFACE: &str =
 pub struct Input {
     cwd: Option<PathBuf>,
     stop_hook_active: bool,
+    tool_name: String,
+    tool_input: Value,
     // The rest are Cursor's.
     cursor_version: Option<String>,
     workspace_roots: Vec<PathBuf>,
@@ -62,6 +64,13 @@ pub fn silence() -> Value {
 }
 
 pub fn answer(options: &Options, client: Client, event: Event, input: Option<Input>) -> Result<Value> {
+    if let Some(Input { cwd: Some(cwd), tool_name, tool_input, .. }) = &input {
+        let call = Some(tool_input).filter(|_| event == Event::BeforeTool && tool_name.contains("galpi"));
+        super::whereabouts::leave_word(&options.environment, cwd, call);
+    }
+    if event == Event::BeforeTool {
+        return Ok(silence());
+    }
     // Without input there is no telling whether another turn would be a loop.
     if event == Event::Stop && !input.as_ref().is_some_and(Input::allows_another_turn) {
         return Ok(silence());
@@ -77,6 +86,7 @@ pub fn answer(options: &Options, client: Client, event: Event, input: Option<Inp
             let summary = ResumeRequest::default().run(&workspace.read(), Medium::Text)?.to_text();
             Some(format!("{SUMMARY_PREFACE}\n\n{}", fenced("text", &summary)))
         }
+        Event::BeforeTool => None,
         Event::Stop => end_turn(&workspace.read(), DEFAULT_BUDGET)?,
     };
     Ok(text.map_or_else(silence, |text| output(client, event, &printable(&text))))
@@ -100,7 +110,7 @@ fn open(options: &Options, client: Client, input: Input) -> Result<Option<Worksp
 fn output(client: Client, event: Event, text: &str) -> Value {
     match (client, event) {
         (Client::Cursor, Event::SessionStart) => json!({ "additional_context": text }),
-        (_, Event::SessionStart) => json!({
+        (_, Event::SessionStart | Event::BeforeTool) => json!({
             "hookSpecificOutput": { "hookEventName": client.event_name(event), "additionalContext": text }
         }),
         (Client::Cursor, Event::Stop) => json!({ "followup_message": text }),

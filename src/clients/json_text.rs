@@ -1,9 +1,8 @@
 //! Changing a JSON text so that what stays the same keeps its bytes.
 
-use serde::Serialize;
 use serde::de::IgnoredAny;
-use serde_json::ser::PrettyFormatter;
-use serde_json::{Deserializer, Serializer, Value};
+
+use serde_json::{Deserializer, Value};
 
 /// `text`, which is valid JSON, made to say `new`. Additions follow the text's own indentation.
 pub fn rewrite(text: &str, new: &Value) -> String {
@@ -68,19 +67,42 @@ impl Style<'_> {
         }
         let lead = old[old.len() - 1].lead;
         for (key, value) in wanted {
-            let label = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
-            parts.push(format!("{lead}{label}{}", self.render(value, &indent_after(lead))));
+            let label = key.map(label_of).unwrap_or_default();
+            parts.push(format!("{lead}{label}{}", self.render_after(&label, value, &indent_after(lead))));
         }
         format!("{}{}{closing}", &text[..1], parts.join(","))
     }
 
     fn render(&self, value: &Value, indent: &str) -> String {
-        let Some(unit) = self.unit else { return value.to_string() };
-        let mut bytes = Vec::new();
-        let formatter = PrettyFormatter::with_indent(unit.as_bytes());
-        value.serialize(&mut Serializer::with_formatter(&mut bytes, formatter)).expect("it is plain data");
-        String::from_utf8_lossy(&bytes).replace('\n', &format!("\n{indent}"))
+        self.render_after("", value, indent)
     }
+
+    /// As Prettier would: a list of plain values stays on its line, after `label`, if it fits.
+    fn render_after(&self, label: &str, value: &Value, indent: &str) -> String {
+        let Some(unit) = self.unit else { return value.to_string() };
+        let (members, [open, close]): (Vec<(String, &Value)>, _) = match value {
+            Value::Object(fields) => {
+                (fields.iter().map(|(key, value)| (label_of(key), value)).collect(), ["{", "}"])
+            }
+            Value::Array(items) => (items.iter().map(|item| (String::new(), item)).collect(), ["[", "]"]),
+            _ => return value.to_string(),
+        };
+        let inline = Vec::from_iter(members.iter().map(|(_, value)| value.to_string())).join(", ");
+        let is_plain =
+            value.is_array() && members.iter().all(|(_, item)| !item.is_object() && !item.is_array());
+        if members.is_empty() || (is_plain && format!("{indent}{label}[{inline}],").len() <= 80) {
+            return format!("{open}{inline}{close}");
+        }
+        let deeper = format!("{indent}{unit}");
+        let lines = members
+            .iter()
+            .map(|(label, value)| format!("\n{deeper}{label}{}", self.render_after(label, value, &deeper)));
+        format!("{open}{}\n{indent}{close}", Vec::from_iter(lines).join(","))
+    }
+}
+
+fn label_of(key: &str) -> String {
+    format!("{}: ", Value::from(key))
 }
 
 /// The members of an object or array, and what follows the last of them.

@@ -6,6 +6,7 @@ mod instructions;
 mod json_text;
 mod settings;
 mod setup;
+pub(crate) mod whereabouts;
 
 pub use client::{Client, Event};
 pub use setup::{SetUp, SetupRequest, problems, set_up};

@@ -119,7 +119,13 @@ fn hook_entry(client: Client, event: Event) -> Value {
         Client::Gemini => json!({ "hooks": [{
             "name": format!("galpi-{}", event.name()), "type": "command", "command": command, "timeout": HOOK_SECONDS * 1000
         }] }),
-        _ => json!({ "hooks": [{ "type": "command", "command": command, "timeout": HOOK_SECONDS }] }),
+        _ => {
+            let hooks = json!([{ "type": "command", "command": command, "timeout": HOOK_SECONDS }]);
+            match event {
+                Event::BeforeTool => json!({ "matcher": "mcp__galpi__.*", "hooks": hooks }),
+                _ => json!({ "hooks": hooks }),
+            }
+        }
     }
 }
 
@@ -145,7 +151,7 @@ pub fn with_hooks(client: Client, text: &str) -> Result<String, Problem> {
             settings.insert("version".to_owned(), 1.into());
         }
         let hooks = object_at(settings, "hooks")?;
-        for event in Event::ALL {
+        for event in client.events() {
             let name = client.event_name(event);
             let list = hooks.entry(name).or_insert(json!([])).as_array_mut();
             let list = list.ok_or_else(|| unreadable(1, &format!("`hooks.{name}` isn't a list")))?;
@@ -161,7 +167,7 @@ pub fn without_hooks(client: Client, text: &str) -> Result<String, Problem> {
     edit_json(text, |settings| {
         let Some(hooks) = settings.get_mut("hooks").and_then(Value::as_object_mut) else { return Ok(()) };
         let mut found = false;
-        for event in Event::ALL {
+        for event in client.events() {
             let name = client.event_name(event);
             let list = hooks.get_mut(name).and_then(Value::as_array_mut);
             if list.is_some_and(|list| take_hook(list, &hook_call(client, event))) {

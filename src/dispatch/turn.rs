@@ -5,10 +5,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{DispatchEvent, Listener, PAUSE};
-use crate::history::masking::Masker;
 use crate::inbox::runs::{self, Cause, Outcome, Run};
 use crate::inbox::{FullMessage, NextRun};
 use crate::record::message::Purpose;
+use crate::secrets::Depth;
 use crate::store::message_settings::AgentSettings;
 use crate::store::{platform, process};
 use crate::workspace::Page;
@@ -166,7 +166,7 @@ impl Agent<'_> {
                 },
                 exit_code: finished.exit_code,
                 duration_ms: finished.duration.as_millis() as u64,
-                output: Masker::new(&self.workspace.options().environment).tail(&finished),
+                output: self.workspace.new_masker(Depth::Everywhere).tail(&finished),
                 ..run
             },
         }

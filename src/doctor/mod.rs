@@ -1,6 +1,7 @@
 //! Everything that is wrong with a workspace: in its files, its history, its git repository and
 //! its agent clients.
 
+mod credentials;
 mod record;
 
 pub use record::check_text;
@@ -12,6 +13,7 @@ use crate::record::{Kind, Problem};
 use crate::store::{Layout, SETTINGS_FILE, git};
 use crate::workspace::Reader;
 use crate::workspace::checkpoints::{Findings, explained_defects, reread_chain};
+use crate::workspace::upkeep::ignored_folders;
 use crate::{Result, clients};
 
 pub fn examine(reader: &Reader<'_>) -> Result<Findings> {
@@ -21,7 +23,9 @@ pub fn examine(reader: &Reader<'_>) -> Result<Findings> {
     problems.extend(index.folder_problems(&[Kind::Checkpoint])?);
     problems.extend(explained_defects(layout, &chain, &board.tasks));
     problems.extend(board.problems());
+    let closings = reader.judge().with_chain(&chain).closings;
     for task in &board.tasks {
+        problems.extend(closings.undone(task)?.map(|closing| closing.reopened_problem(task)));
         problems.extend(record::unknown_checks(layout, task));
     }
     for note in &notes {
@@ -31,6 +35,8 @@ pub fn examine(reader: &Reader<'_>) -> Result<Findings> {
         problems.extend(record::broken_pointers(reader, &source, &[link])?);
     }
     problems.extend(missing_folders(layout));
+    problems.extend(ignored_folders(layout));
+    problems.extend(credentials::in_records(reader)?);
     problems.extend(git::refusal(&layout.root).map(|refusal| Problem::from_error(refusal).at(".git")));
     problems.extend(clients::problems(reader.workspace));
     let problems = problems.into_iter().map(|problem| at_its_key(layout, problem)).collect();

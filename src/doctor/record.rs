@@ -35,6 +35,7 @@ pub fn check_text(reader: &Reader<'_>, path: &str, text: &str) -> Result<Vec<Pro
         problems.extend(broken_waits(reader, &task)?);
     }
     let text = Text::decode(text.as_bytes()).content;
+    problems.extend(super::credentials::in_text(reader.workspace.masker(), path, &text));
     let front = FrontMatter::parse(&text).unwrap_or_default();
     let mut problems: Vec<Problem> =
         problems.into_iter().map(|problem| problem.placed_in(&text, &front)).collect();

@@ -3,14 +3,16 @@
 use std::collections::{BTreeSet, BinaryHeap};
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::hint::call;
-use crate::index::{Entry, Index, Mark};
-use crate::record::checkpoint::Loss;
+use crate::index::{Entry, Index, Mark, Stored};
+use crate::record::checkpoint::{Loss, Redaction};
 use crate::record::name::split_path;
 use crate::record::{CheckpointFile, CheckpointId, Kind, Problem, Record, Task};
 
-const RESTORE: &str = "Restore it from git or a backup.";
+const RESTORE: &str = "Restore it from a backup or another clone.";
 
 pub struct Defect {
     pub problem: Problem,
@@ -26,6 +28,11 @@ pub struct Chain {
     /// Newest first, and never before a checkpoint that follows it.
     pub checkpoints: Vec<Rc<Entry<CheckpointFile>>>,
 }
+
+#[derive(Serialize, Deserialize)]
+struct Order(Vec<i64>);
+
+impl Stored for Order {}
 
 impl Chain {
     pub fn new(checkpoints: Vec<Entry<CheckpointFile>>) -> Self {
@@ -62,8 +69,28 @@ impl Chain {
         Self { checkpoints: ranked.into_iter().map(|(_, entry)| Rc::new(entry)).collect() }
     }
 
+    /// The checkpoints' keys in the index, in this order. It is kept until a checkpoint changes.
+    pub fn order(index: &Index) -> Result<Vec<i64>> {
+        let work_out =
+            || Ok(Order(Self::new(index.checkpoints()?).checkpoints.iter().map(|entry| entry.key).collect()));
+        index.memo("history", &[Kind::Checkpoint], |_| true, work_out).map(|Order(keys)| keys)
+    }
+
     pub fn intact(&self) -> impl Iterator<Item = &Rc<Entry<CheckpointFile>>> {
         self.checkpoints.iter().filter(|entry| entry.detail.intact)
+    }
+
+    pub fn redactions(&self) -> impl Iterator<Item = &Redaction> {
+        self.intact().flat_map(|entry| &entry.detail.content.redactions)
+    }
+
+    /// Whether `file` would be sound at `path`.
+    pub fn would_accept(&self, path: &str, file: &CheckpointFile) -> bool {
+        let named = CheckpointId::in_file_name(path);
+        file.intact
+            || self
+                .redactions()
+                .any(|one| one.now == file.hash && named == Some(CheckpointId::of_hash(&one.was)))
     }
 
     pub fn last(&self) -> Option<&Entry<CheckpointFile>> {
@@ -83,7 +110,11 @@ impl Chain {
     pub fn heads_of(index: &Index) -> Result<Vec<String>> {
         let unfollowed = index.unfollowed_checkpoints()?;
         // A damaged checkpoint's word on its parents doesn't count.
-        let is_sound = index.marked(Kind::Checkpoint, Mark::Damaged)?.is_empty();
+        let is_sound = index
+            .marked(Kind::Checkpoint, Mark::Damaged)?
+            .iter()
+            .filter_map(|entry| entry.as_checkpoint())
+            .all(|file| file.intact);
         Ok(Self::new(if is_sound { unfollowed } else { index.checkpoints()? }).heads())
     }
 

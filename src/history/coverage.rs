@@ -5,124 +5,162 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::listing::{Files, Listing};
 use crate::Result;
 use crate::index::Index;
-use crate::record::Record;
-use crate::record::checkpoint::FileSet;
+use crate::record::checkpoint::{Digests, FileSet};
 use crate::record::digest::Hasher;
+use crate::record::file_digest::FileDigest;
 use crate::record::name::composed;
-use crate::store::patterns::{Pattern, covered_files};
+use crate::record::{Record, Status, Task};
+use crate::store::patterns::Pattern;
 use crate::store::{Layout, git};
 
 /// A pattern that covers more files than this is recorded by one digest of them all.
-const MAX_LISTED: usize = 64;
+pub const MAX_LISTED: usize = 64;
+/// For how many commits git is asked to name the files that changed. Each takes two processes.
+const MAX_COMPARED_COMMITS: usize = 2;
 
-/// The files of one pattern, each with its digest, and the digest of them all.
-struct Covered {
-    files: BTreeMap<String, String>,
-    digest: String,
+/// The files of one pattern, and the digest of them all.
+pub struct Covered {
+    pub files: Files,
+    pub digest: FileDigest,
 }
 
 impl Covered {
-    fn new(files: BTreeMap<String, String>) -> Self {
-        let mut hasher = Hasher::default();
-        for (path, digest) in &files {
-            hasher.update(format!("{digest} {path}\n").as_bytes());
-        }
-        Self { files, digest: hasher.digest() }
+    fn new(files: Files) -> Self {
+        let of_all = |digest: fn(&FileDigest) -> &String| {
+            let mut hasher = Hasher::default();
+            for (path, file) in &files {
+                hasher.update(format!("{} {path}\n", digest(file)).as_bytes());
+            }
+            hasher.digest()
+        };
+        let digest = FileDigest { tidied: of_all(|file| &file.tidied), exact: of_all(|file| &file.exact) };
+        Self { files, digest }
+    }
+
+    fn without(self: Rc<Self>, path: Option<&str>) -> Rc<Self> {
+        let Some(path) = path.map(composed).filter(|path| self.files.contains_key(path.as_ref())) else {
+            return self;
+        };
+        let mut files = self.files.clone();
+        files.remove(path.as_ref());
+        Rc::new(Self::new(files))
     }
 }
 
+type ByPattern = RefCell<foldhash::HashMap<String, Rc<Covered>>>;
+
 /// The project's files as they are now. Each pattern is looked at once.
 pub struct Coverage<'a> {
-    layout: &'a Arc<Layout>,
+    pub layout: &'a Arc<Layout>,
     index: &'a Index,
-    seen: RefCell<foldhash::HashMap<String, Rc<Covered>>>,
+    listing: Listing<'a>,
+    /// As git lists them.
+    listed: ByPattern,
+    /// Patterns that name one plain file. Comparing those needs no git.
+    single: ByPattern,
+    changed_since: RefCell<BTreeMap<String, Vec<String>>>,
 }
 
 impl<'a> Coverage<'a> {
     pub fn new(layout: &'a Arc<Layout>, index: &'a Index) -> Self {
-        Self { layout, index, seen: RefCell::default() }
+        let (listed, single, changed_since) = Default::default();
+        Self { layout, index, listing: Listing::new(layout, index), listed, single, changed_since }
     }
 
-    /// Looks at several patterns in one walk, which is cheaper than asking for each in turn.
+    /// Looks at several patterns at once, which is cheaper than asking for each in turn.
     pub fn prepare<'p>(&self, patterns: impl IntoIterator<Item = &'p String>) -> Result<()> {
+        let is_new = |typed: &&String| {
+            !self.single.borrow().contains_key(*typed) && !self.listed.borrow().contains_key(*typed)
+        };
+        let new: BTreeSet<&String> = patterns.into_iter().filter(is_new).collect();
+        let mut others = Vec::new();
+        for (typed, file) in new.iter().zip(self.listing.single_files(&new)?) {
+            match file {
+                Some(file) => {
+                    drop(self.single.borrow_mut().insert((*typed).clone(), Rc::new(Covered::new(file))))
+                }
+                None => others.push(*typed),
+            }
+        }
+        self.list(others)
+    }
+
+    /// The same for patterns that are about to be recorded, where what git ignores must be left out.
+    pub fn list<'p>(&self, patterns: impl IntoIterator<Item = &'p String>) -> Result<()> {
         let new: BTreeSet<&String> =
-            patterns.into_iter().filter(|typed| !self.seen.borrow().contains_key(*typed)).collect();
-        // A hand-written pattern that leads outside the workspace covers nothing.
-        let parsed: Vec<Option<Pattern>> = new.iter().map(|typed| Pattern::new(typed).ok()).collect();
-        let paths = covered_files(self.layout, &parsed.iter().flatten().cloned().collect::<Vec<_>>())?;
-        let digests = self.index.file_digests(&paths)?;
-        let all: BTreeMap<String, String> = paths
-            .iter()
-            .zip(digests)
-            .filter_map(|(path, digest)| Some((composed(path).into_owned(), digest?)))
-            .collect();
-        for (typed, pattern) in new.into_iter().zip(parsed) {
-            let files = pattern.iter().flat_map(|pattern| {
-                let near = all
-                    .range(pattern.base().to_owned()..)
-                    .take_while(|(path, _)| path.starts_with(pattern.base()));
-                near.filter(|(path, _)| pattern.matches(path))
-                    .map(|(path, digest)| (path.clone(), digest.clone()))
-            });
-            self.seen.borrow_mut().insert(typed.clone(), Rc::new(Covered::new(files.collect())));
+            patterns.into_iter().filter(|typed| !self.listed.borrow().contains_key(*typed)).collect();
+        for (typed, files) in new.iter().zip(self.listing.files_of(&new)?) {
+            self.listed.borrow_mut().insert((*typed).clone(), Rc::new(Covered::new(files)));
         }
         Ok(())
     }
 
-    /// `except` is a file to leave out: a note can't hold its own digest.
-    fn covered(&self, pattern: &String, except: Option<&str>) -> Result<Rc<Covered>> {
-        self.prepare([pattern])?;
-        let covered = Rc::clone(&self.seen.borrow()[pattern]);
-        let Some(own) = except.map(composed).filter(|own| covered.files.contains_key(own.as_ref())) else {
-            return Ok(covered);
-        };
-        Ok(Rc::new(Covered::new(
-            covered
-                .files
-                .iter()
-                .filter(|(path, _)| **path != own)
-                .map(|(path, digest)| (path.clone(), digest.clone()))
-                .collect(),
-        )))
+    pub fn covered(&self, pattern: &String) -> Result<Rc<Covered>> {
+        self.list([pattern])?;
+        Ok(Rc::clone(&self.listed.borrow()[pattern]))
     }
 
+    /// A pattern's files, for comparing with the digest that it once had.
+    fn to_compare(&self, pattern: &String, then: &str) -> Result<Rc<Covered>> {
+        self.prepare([pattern])?;
+        // If nothing was covered then, the file may be one that git ignores.
+        let single =
+            self.single.borrow().get(pattern).cloned().filter(|_| Hasher::default().digest() != then);
+        single.map_or_else(|| self.covered(pattern), Ok)
+    }
+
+    /// Whether a pattern still has the digest that it once had.
+    pub fn holds(&self, pattern: &String, then: &str) -> Result<bool> {
+        Ok(self.to_compare(pattern, then)?.digest.is(then))
+    }
+
+    pub fn digests<'p>(&self, patterns: impl IntoIterator<Item = &'p String> + Clone) -> Result<Digests> {
+        self.list(patterns.clone())?;
+        patterns
+            .into_iter()
+            .map(|pattern| Ok((pattern.clone(), self.covered(pattern)?.digest.tidied.clone())))
+            .collect()
+    }
+
+    /// `except` is a file to leave out: a note can't hold its own digest.
     pub fn file_sets(&self, patterns: &[String], except: Option<&str>) -> Result<Vec<FileSet>> {
-        self.prepare(patterns)?;
+        self.list(patterns)?;
         let file_set = |pattern: &String| {
-            let covered = self.covered(pattern, except)?;
-            let each =
-                if covered.files.len() <= MAX_LISTED { covered.files.clone() } else { BTreeMap::new() };
+            let Covered { files, digest } = &*self.covered(pattern)?.without(except);
+            let each = files
+                .iter()
+                .filter(|_| files.len() <= MAX_LISTED)
+                .map(|(path, file)| (path.clone(), file.tidied.clone()));
             Ok(FileSet {
                 pattern: pattern.clone(),
-                count: covered.files.len(),
-                digest: covered.digest.clone(),
-                each,
+                count: files.len(),
+                digest: digest.tidied.clone(),
+                each: each.collect(),
             })
         };
         patterns.iter().map(file_set).collect()
     }
 
-    /// Of these patterns, each with the digest that it once had, those that have another now.
-    pub fn differing(&self, recorded: &[(String, String)], except: Option<&str>) -> Result<Vec<String>> {
+    /// The patterns of a note whose files have changed since it was written or confirmed. The task
+    /// that wrote it may go on changing them: its closing confirms the note.
+    pub fn outdated(&self, record: &Record) -> Result<Vec<String>> {
+        let Some(note) = record.as_note() else { return Ok(Vec::new()) };
         let mut differing = Vec::new();
-        for (pattern, digest) in recorded {
-            if self.covered(pattern, except)?.digest != *digest {
+        for (pattern, then) in note.files_seen.iter().filter(|(pattern, _)| record.files.contains(pattern)) {
+            if !self.to_compare(pattern, then)?.without(Some(&record.path)).digest.is(then) {
                 differing.push(pattern.clone());
             }
         }
+        if let Some(origin) = note.origin.as_ref().filter(|_| !differing.is_empty())
+            && let Some(task) = self.index.referenced::<Task>(origin)?
+            && matches!(task.detail.status, Status::Active | Status::Staged)
+        {
+            differing.clear();
+        }
         Ok(differing)
-    }
-
-    /// The patterns of a note whose files have changed since it was written or confirmed.
-    pub fn outdated(&self, note: &Record) -> Result<Vec<String>> {
-        let seen = note
-            .as_note()
-            .into_iter()
-            .flat_map(|note| &note.files_seen)
-            .filter(|(pattern, _)| note.files.contains(pattern));
-        self.differing(&seen.cloned().collect::<Vec<_>>(), Some(&note.path))
     }
 
     /// The files that have changed, appeared or gone since `recorded`. Where the files were too
@@ -132,26 +170,33 @@ impl<'a> Coverage<'a> {
         self.prepare(recorded.iter().map(|set| &set.pattern))?;
         let mut changed = BTreeSet::new();
         for then in recorded {
-            let now = self.covered(&then.pattern, None)?;
-            if now.digest == then.digest {
+            let now = self.to_compare(&then.pattern, &then.digest)?;
+            if now.digest.is(&then.digest) {
                 continue;
             }
             let named: Vec<String> = if then.each.len() == then.count {
-                then.each
-                    .keys()
-                    .chain(now.files.keys())
-                    .filter(|path| then.each.get(*path) != now.files.get(*path))
-                    .cloned()
-                    .collect()
+                let is_same = |path: &String| {
+                    now.files.get(path).zip(then.each.get(path)).is_some_and(|(now, then)| now.is(then))
+                };
+                then.each.keys().chain(now.files.keys()).filter(|path| !is_same(path)).cloned().collect()
             } else {
-                let (pattern, by_git) = (
-                    Pattern::new(&then.pattern)?,
-                    commit.and_then(|commit| git::changed_since(self.layout, commit)),
-                );
-                by_git.into_iter().flatten().filter(|path| pattern.matches(path)).collect()
+                self.named_by_git(&Pattern::new(&then.pattern)?, commit)
             };
             changed.extend(if named.is_empty() { vec![then.pattern.clone()] } else { named });
         }
         Ok(changed.into_iter().collect())
+    }
+
+    fn named_by_git(&self, pattern: &Pattern, commit: Option<&str>) -> Vec<String> {
+        let mut known = self.changed_since.borrow_mut();
+        let Some(commit) =
+            commit.filter(|commit| known.len() < MAX_COMPARED_COMMITS || known.contains_key(*commit))
+        else {
+            return Vec::new();
+        };
+        let changed = known
+            .entry(commit.to_owned())
+            .or_insert_with(|| git::changed_since(self.layout, commit).unwrap_or_default());
+        changed.iter().filter(|path| pattern.matches(path)).cloned().collect()
     }
 }

@@ -1,24 +1,12 @@
-//! On what evidence a task is done, and whether that evidence still holds.
+//! The levels of evidence, and what is said of each.
 
-use std::cell::RefCell;
 use std::fmt;
-use std::rc::Rc;
-use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::Chain;
-use super::coverage::Coverage;
-use crate::Result;
-use crate::index::{Entry, Index, OnlyKind, Role};
 use crate::record::checkpoint::TaskEntry;
-use crate::record::digest::digest;
-use crate::record::name::fold;
 use crate::record::text::{clip, one_line, some_of};
-use crate::record::{Checkpoint, CheckpointFile, CheckpointId, Kind, Record, Status, Task};
-use crate::store::Layout;
-
-const MAX_NAMED_FILES: usize = 100;
+use crate::record::{Checkpoint, CheckpointId};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,6 +14,7 @@ pub enum Level {
     /// The task isn't done.
     #[default]
     None,
+    Failing,
     Unconfirmed,
     Unverified,
     Stale,
@@ -37,6 +26,7 @@ impl Level {
     /// What a checkpoint had for one of its tasks when it was made.
     pub fn recorded(checkpoint: &Checkpoint, entry: &TaskEntry) -> Self {
         match (entry.checks.is_empty(), checkpoint.attestations.is_empty()) {
+            _ if checkpoint.runs_for(entry).any(|run| run.exit_code != 0) => Self::Failing,
             (false, _) => Self::Verified,
             (true, false) => Self::Attested,
             (true, true) => Self::Unverified,
@@ -44,40 +34,29 @@ impl Level {
     }
 
     pub fn describe_recorded(checkpoint: &Checkpoint, entry: &TaskEntry) -> String {
-        let names: Vec<String> = entry.checks.iter().map(|name| format!("`{}`", clip(name, 80))).collect();
-        match Self::recorded(checkpoint, entry) {
-            Self::Verified => format!("verified by {}", some_of(&names, 4)),
+        let said = match Self::recorded(checkpoint, entry) {
+            Self::Failing => {
+                let failed = checkpoint.runs_for(entry).filter(|run| run.exit_code != 0);
+                return format!("failing: {} didn't pass", check_names(failed.map(|run| &run.name)));
+            }
+            Self::Verified => format!("verified by {}", check_names(&entry.checks)),
             Self::Attested => format!(
                 "attested, not checked: “{}”",
                 clip(&one_line(&checkpoint.attestations.join("; ")), 160)
             ),
-            _ => "unverified: no check was run".to_owned(),
-        }
+            _ => return "unverified: no check was run".to_owned(),
+        };
+        if entry.changed_total == Some(0) { said + "; git saw it change no files" } else { said }
     }
+}
+
+pub(super) fn check_names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    some_of(&Vec::from_iter(names.into_iter().map(|name| format!("`{}`", clip(name, 80)))), 4)
 }
 
 impl fmt::Display for Level {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-/// What a task's evidence rests on. It is stale once any of this differs.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Basis {
-    /// Patterns, each with the digest of its files.
-    pub files: Vec<(String, String)>,
-    /// Configured checks, each with the digest of its command.
-    checks: Vec<(String, String)>,
-}
-
-impl Basis {
-    pub fn of(checkpoint: &Checkpoint, entry: &TaskEntry) -> Self {
-        let runs = checkpoint.checks.iter().filter(|run| entry.checks.contains(&run.name));
-        Self {
-            files: entry.files.iter().map(|set| (set.pattern.clone(), set.digest.clone())).collect(),
-            checks: runs.filter_map(|run| Some((run.name.clone(), run.configured.clone()?))).collect(),
-        }
     }
 }
 
@@ -89,12 +68,8 @@ pub struct Staleness {
     pub files_total: usize,
     /// The checks whose command has changed or gone.
     pub checks: Vec<String>,
-}
-
-impl Staleness {
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.checks.is_empty()
-    }
+    /// The checks and the patterns that the task has been given since.
+    pub gained: Vec<String>,
 }
 
 impl fmt::Display for Staleness {
@@ -102,13 +77,16 @@ impl fmt::Display for Staleness {
         let mut changed: Vec<String> =
             self.checks.iter().map(|name| format!("the command of check `{name}`")).collect();
         changed.extend(self.files.iter().take(4).cloned());
-        let more = self.files_total.saturating_sub(4);
-        write!(
-            formatter,
-            "{}{} changed",
-            changed.join(", "),
-            if more > 0 { format!(" and {more} more") } else { String::new() }
-        )
+        let mut parts = Vec::new();
+        if !self.gained.is_empty() {
+            parts.push(format!("it has gained {}", check_names(&self.gained)));
+        }
+        match self.files_total.saturating_sub(4) {
+            _ if changed.is_empty() => {}
+            0 => parts.push(format!("{} changed", changed.join(", "))),
+            more => parts.push(format!("{} and {more} more changed", changed.join(", "))),
+        }
+        formatter.write_str(&parts.join(", and "))
     }
 }
 
@@ -122,120 +100,16 @@ pub struct Evidence {
     pub checks: Vec<String>,
     pub attestations: Vec<String>,
     pub stale: Option<Staleness>,
+    /// The files that the task changed, or their folders if they are many.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
+    /// A later checkpoint that passed its checks on its files as they are now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renewed_by: Option<CheckpointId>,
 }
 
-/// Judges many tasks while reading each checkpoint and each covered file once.
-pub struct Judge<'a> {
-    layout: &'a Layout,
-    index: &'a Index,
-    pub coverage: Coverage<'a>,
-    checkpoints: RefCell<foldhash::HashMap<CheckpointId, Option<Rc<Entry<CheckpointFile>>>>>,
-}
-
-impl<'a> Judge<'a> {
-    pub fn new(layout: &'a Arc<Layout>, index: &'a Index) -> Self {
-        Self { layout, index, coverage: Coverage::new(layout, index), checkpoints: RefCell::default() }
-    }
-
-    /// For a caller that has read all the checkpoints already.
-    pub fn with_chain(layout: &'a Arc<Layout>, index: &'a Index, chain: &Chain) -> Self {
-        let intact = chain.intact().map(|entry| (entry.checkpoint_id(), Some(Rc::clone(entry))));
-        Self { checkpoints: RefCell::new(intact.collect()), ..Self::new(layout, index) }
-    }
-
-    pub fn is_stale(&self, basis: &Basis) -> Result<bool> {
-        Ok(!self.changed_checks(basis).is_empty() || !self.coverage.differing(&basis.files, None)?.is_empty())
-    }
-
-    fn changed_checks(&self, basis: &Basis) -> Vec<String> {
-        let is_same = |name: &str, then: &str| {
-            self.layout.settings.checks.get(name).is_some_and(|check| digest(&check.run) == then)
-        };
-        basis
-            .checks
-            .iter()
-            .filter(|(name, then)| !is_same(name, then))
-            .map(|(name, _)| name.clone())
-            .collect()
-    }
-
-    fn intact_checkpoint(&self, id: &CheckpointId) -> Result<Option<Rc<Entry<CheckpointFile>>>> {
-        if let Some(known) = self.checkpoints.borrow().get(id) {
-            return Ok(known.clone());
-        }
-        let found = self
-            .index
-            .with_name(&[Kind::Checkpoint], Role::Id, &fold(id))?
-            .only::<CheckpointFile>()
-            .into_iter()
-            .find(|entry| entry.detail.intact)
-            .map(Rc::new);
-        self.checkpoints.borrow_mut().insert(id.clone(), found.clone());
-        Ok(found)
-    }
-
-    /// The checkpoint that confirms a done task as it now reads, or why there is none.
-    pub fn confirmation(&self, record: &Record<Task>) -> Result<Result<Rc<Entry<CheckpointFile>>, String>> {
-        let Some(id) = &record.detail.checkpoint else {
-            return Ok(Err("it was marked done by hand".to_owned()));
-        };
-        let Some(checkpoint) = self.intact_checkpoint(id)? else {
-            return Ok(Err(format!("its checkpoint {id} is missing or damaged")));
-        };
-        Ok(
-            match checkpoint
-                .detail
-                .content
-                .entry(&record.task_id())
-                .filter(|entry| entry.outcome == Status::Done)
-            {
-                None => Err(format!("checkpoint {id} didn't close it")),
-                Some(entry) if !record.detail.goal.is(&entry.goal) => {
-                    Err(format!("its goal has changed since {id}"))
-                }
-                Some(_) => Ok(Rc::clone(&checkpoint)),
-            },
-        )
-    }
-
-    pub fn of_task(&self, record: &Record<Task>) -> Result<Evidence> {
-        if record.detail.status != Status::Done {
-            return Ok(Evidence::default());
-        }
-        match self.confirmation(record)? {
-            Err(why) => Ok(Evidence {
-                level: Level::Unconfirmed,
-                summary: format!("unconfirmed: {why}"),
-                ..Evidence::default()
-            }),
-            Ok(checkpoint) => {
-                let content = &checkpoint.detail.content;
-                content
-                    .entry(&record.task_id())
-                    .map_or_else(|| Ok(Evidence::default()), |entry| self.of_entry(content, entry))
-            }
-        }
-    }
-
-    /// What `checkpoint` shows of one of its tasks, given the files and the settings as they are now.
-    pub fn of_entry(&self, checkpoint: &Checkpoint, entry: &TaskEntry) -> Result<Evidence> {
-        let commit = checkpoint.git.as_ref().and_then(|git| git.commit.as_deref());
-        let mut files = self.coverage.changes(&entry.files, commit)?;
-        let files_total = files.len();
-        files.truncate(MAX_NAMED_FILES);
-        let checks = self.changed_checks(&Basis::of(checkpoint, entry));
-        let stale = Some(Staleness { files, files_total, checks }).filter(|stale| !stale.is_empty());
-
-        let (recorded, basis) =
-            (Level::recorded(checkpoint, entry), Level::describe_recorded(checkpoint, entry));
-        Ok(Evidence {
-            level: if stale.is_some() { Level::Stale } else { recorded },
-            summary: stale
-                .as_ref()
-                .map_or_else(|| basis.clone(), |stale| format!("stale: {stale} (was {basis})")),
-            checks: entry.checks.clone(),
-            attestations: checkpoint.attestations.clone(),
-            stale,
-        })
+impl Evidence {
+    pub fn unconfirmed(why: &str) -> Self {
+        Self { level: Level::Unconfirmed, summary: format!("unconfirmed: {why}"), ..Self::default() }
     }
 }

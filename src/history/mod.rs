@@ -1,11 +1,18 @@
 //! Checkpoints: the gate before one, running its checks, the chain, and what it is evidence of.
 
 mod chain;
+pub mod changes;
+mod closings;
+pub mod commits;
 pub mod coverage;
 mod evidence;
 pub mod gate;
-pub mod masking;
+mod judge;
+mod listing;
+pub mod passes;
 pub mod runner;
 
 pub use chain::{Chain, Defect, mend_advice};
-pub use evidence::{Basis, Evidence, Judge, Level};
+pub use closings::Closing;
+pub use evidence::{Evidence, Level};
+pub use judge::Judge;

@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::gate::PlannedCheck;
-use super::masking::Masker;
+
 use crate::record::text::one_line;
-use crate::store::{platform, process};
+use crate::secrets::Masker;
+use crate::store::{process, script};
 use crate::{Error, Progress, Result};
 
 #[derive(Debug, Clone, Serialize)]
@@ -61,7 +62,7 @@ pub fn run(
 ) -> Result<CheckResult> {
     let planned = CheckResult::planned(check, masker);
     progress.begin(&format!("Running {}", planned.name), None);
-    let mut command = platform::shell(&check.command);
+    let mut command = script::command(&check.command);
     command.current_dir(folder);
     let finished = process::run(command, None, check.timeout, &|| progress.is_cancelled());
     progress.end();

@@ -42,7 +42,7 @@ CREATE TABLE edges(source INT, number INT, key TEXT, relation INT, kind INT, dat
     PRIMARY KEY(source, number)) WITHOUT ROWID;
 CREATE INDEX edges_by_key ON edges(key, relation, kind);
 CREATE TABLE state(key TEXT PRIMARY KEY, value BLOB);
-CREATE TABLE digests(path TEXT PRIMARY KEY, stamp INT, digest TEXT) WITHOUT ROWID;
+CREATE TABLE digests(path TEXT PRIMARY KEY, stamp INT, tidied TEXT, exact TEXT) WITHOUT ROWID;
 ";
 
 pub(crate) struct Database {

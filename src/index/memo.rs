@@ -27,6 +27,16 @@ impl Index {
         })
     }
 
+    /// What was kept under `name`, whatever has changed since. It lasts as long as the index.
+    pub fn kept<T: Stored>(&self, name: &str) -> Result<Option<T>> {
+        self.run(&[], |database| get(&database.connection, name))
+    }
+
+    /// Not keeping it costs only time.
+    pub fn keep<T: Stored>(&self, name: &str, value: &T) {
+        let _ = self.database().write(|connection| put(connection, name, value));
+    }
+
     /// The value kept under `name`, if no record of `kinds` has changed since, its text aside, and `still_holds`
     /// accepts it. Otherwise what `compute` gives, which is then kept.
     pub fn memo<T: Stored>(

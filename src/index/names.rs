@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 
 use crate::record::name::{file_stem, fold};
-use crate::record::{Detail, Head, Kind, Record, When};
+use crate::record::{CheckpointFile, Detail, Head, Kind, Record, When};
 
 /// The way in which a name finds a record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +25,8 @@ pub enum Role {
     Actor,
     /// When a note was created, in a form that sorts: see [`created_name`].
     Created,
+    /// `NOW WAS`, the two hashes of each redaction in an intact checkpoint.
+    Redaction,
 }
 
 impl Role {
@@ -75,6 +77,9 @@ pub(super) fn names_of(record: &Record) -> Vec<(Role, String)> {
             for task in &file.content.tasks {
                 names.push((Role::Outcome, format!("{} {} {}", task.token, fold(&task.id), task.outcome)));
             }
+            for redaction in &file.content.redactions {
+                names.push((Role::Redaction, format!("{} {}", redaction.now, redaction.was)));
+            }
         }
         Detail::Checkpoint(_) => {}
         Detail::Message(message) => {
@@ -99,12 +104,16 @@ fn marks_of(record: &Record) -> impl Iterator<Item = Mark> {
     let marks = [
         (Mark::Damaged, record.as_checkpoint().is_some_and(|file| !file.intact)),
         (Mark::HasProblems, !record.problems.is_empty()),
-        (Mark::HasFiles, !record.files.is_empty()),
+        (Mark::HasFiles, !record.files.is_empty() || record.as_checkpoint().is_some_and(records_files)),
         (Mark::HasToken, task.is_some_and(|task| task.stage_token.is_some())),
         (Mark::OpenWithProposal, open.is_some_and(|task| task.proposal.is_some() || task.approval.is_some())),
         (Mark::Pinned, record.as_note().is_some_and(|note| note.pinned)),
     ];
     marks.into_iter().filter(|(_, applies)| *applies).map(|(mark, _)| mark)
+}
+
+fn records_files(checkpoint: &CheckpointFile) -> bool {
+    checkpoint.content.tasks.iter().any(|task| task.digests().next().is_some())
 }
 
 /// Times with an offset sort among themselves in UTC, and those without one as they are written:

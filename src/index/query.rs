@@ -62,7 +62,50 @@ impl Index {
         }))
     }
 
+    /// A redacted checkpoint no longer has the hash in its name. A later one says what it has instead.
+    pub fn apply_redaction(&self, head: &Head, file: &mut CheckpointFile) -> Result<()> {
+        if file.intact {
+            return Ok(());
+        }
+        let prefix = format!("{} ", file.hash);
+        for name in self.names_starting(Kind::Checkpoint, Role::Redaction, &prefix)? {
+            file.accept_redaction(head.id(), &name[prefix.len()..]);
+        }
+        Ok(())
+    }
+
+    /// The folded names themselves, without reading their records.
+    pub fn names_starting(&self, kind: Kind, role: Role, prefix: &str) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM names WHERE role = ? AND name BETWEEN ? AND ? AND kind = ?";
+        self.run(&[kind], |database| {
+            collect(&database.connection, sql, (role as i64, prefix, after(prefix), kind as i64), |row| {
+                Ok(row.get(0)?)
+            })
+        })
+    }
+
+    /// The keys of the checkpoints that may hold `task`, without reading them.
+    pub fn holder_keys(&self, task: &Head) -> Result<Vec<i64>> {
+        let sql = "SELECT source FROM edges WHERE key = ? AND relation = ?";
+        self.run(&[Kind::Checkpoint], |database| {
+            collect(
+                &database.connection,
+                sql,
+                (edge_key(task.id()), Relation::CheckpointedIn as i64),
+                |row| Ok(row.get(0)?),
+            )
+        })
+    }
+
+    pub fn has_marked(&self, kind: Kind, mark: Mark) -> Result<bool> {
+        self.has_name(kind, Role::Mark, &mark.name(kind))
+    }
+
+    /// Adds what checkpoints say of the record, and its own file doesn't.
     fn apply_outcome(&self, entry: &mut Entry) -> Result<()> {
+        if let Detail::Checkpoint(file) = &mut entry.record.detail {
+            return self.apply_redaction(&entry.record.head, file);
+        }
         let Detail::Task(task) = &mut entry.record.detail else { return Ok(()) };
         let Some(token) = &task.stage_token else { return Ok(()) };
         if let Some(outcome) = self.outcome_of(&entry.record.head, token)? {
@@ -83,11 +126,7 @@ impl Index {
 
     /// The ids of all checkpoints, folded, without reading the checkpoints.
     pub fn checkpoint_ids(&self) -> Result<Vec<String>> {
-        let sql = "SELECT name FROM names WHERE role = ? AND name BETWEEN 'c-' AND 'c.' AND kind = ?";
-        self.run(&[Kind::Checkpoint], |database| {
-            let parameters = (Role::Id as i64, Kind::Checkpoint as i64);
-            collect(&database.connection, sql, parameters, |row| Ok(row.get(0)?))
-        })
+        self.names_starting(Kind::Checkpoint, Role::Id, "c-")
     }
 
     pub fn count_notes_created_after(&self, time: Timestamp, zone: &TimeZone) -> Result<usize> {

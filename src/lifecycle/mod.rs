@@ -32,6 +32,8 @@ pub struct Situation<'a> {
     pub policy: &'a PolicySettings,
     /// For a done task, the checkpoint that confirms it as it now reads.
     pub confirmed_by: Option<CheckpointId>,
+    /// For a task that is or was closed, the latest checkpoint that holds it.
+    pub last_checkpoint: Option<CheckpointId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -73,11 +75,13 @@ pub enum Edit {
     Remove(&'static [&'static str]),
     /// An entry of this kind, signed by the caller.
     Log(&'static str, String),
-    /// Sets `start_commit` to the commit that is checked out.
-    RecordStartCommit,
+    /// Sets `start_commit` and `start_changes` to what is checked out and what differs from it.
+    RecordStart,
     /// Sets `stage_token` to a new one.
     IssueToken,
 }
+
+const FORGET_CHECKPOINT: Edit = Edit::Remove(&["checkpoint"]);
 
 impl Event {
     /// In the past tense.
@@ -153,14 +157,26 @@ pub fn apply(situation: &Situation<'_>, event: &Event) -> Result<Vec<Edit>> {
     if let (Event::Stage { .. }, Some(checkpoint)) = (event, &situation.confirmed_by) {
         return Err(refusals::done_already(task, checkpoint));
     }
-    Ok(edits(situation, event))
+    let mut edits = edits(situation, event);
+    // This is what tells a reopened task from an old copy that was saved over a closed one.
+    if let Some(checkpoint) =
+        situation.last_checkpoint.as_ref().filter(|_| edits.contains(&FORGET_CHECKPOINT))
+    {
+        edits.push(Edit::Set("reopened_after", checkpoint.into()));
+    }
+    Ok(edits)
 }
 
 /// The edits that write into a task what a checkpoint has made of it.
 pub fn settle(outcome: &Outcome) -> Vec<Edit> {
     let mut edits = vec![Edit::Set("status", outcome.status.to_string())];
     edits.extend(leaving_for(outcome.status));
-    edits.extend(outcome.closed_by.as_ref().map(|id| Edit::Set("checkpoint", id.into())));
+    if let Some(checkpoint) = &outcome.closed_by {
+        edits.extend([
+            Edit::Set("checkpoint", checkpoint.into()),
+            Edit::Remove(&["start_changes", "reopened_after"]),
+        ]);
+    }
     edits
 }
 
@@ -175,8 +191,8 @@ fn edits(situation: &Situation<'_>, event: &Event) -> Vec<Edit> {
             }
             edits.extend(take_over(situation));
             edits.push(mark_worktree(situation));
-            if task.start_commit.is_none() {
-                edits.push(Edit::RecordStartCommit);
+            if task.start_commit.is_none() && task.start_changes.is_none() {
+                edits.push(Edit::RecordStart);
             }
         }
         Event::Release => {
@@ -198,7 +214,7 @@ fn edits(situation: &Situation<'_>, event: &Event) -> Vec<Edit> {
             {
                 edits.push(Edit::Remove(&["approval"]));
             }
-            edits.push(Edit::Remove(&["assignee", "worktree", "start_commit"]));
+            edits.push(Edit::Remove(&["assignee", "worktree", "start_commit", "start_changes"]));
             // What was said of the work as it was closed isn't true of the work to come.
             edits.push(Edit::Remove(&["provenance", "impact", "impact_reason"]));
         }
@@ -246,7 +262,7 @@ fn leaving_for(status: Status) -> Vec<Edit> {
         edits.push(Edit::Remove(&["blocked_reason"]));
     }
     if !matches!(status, Done | Staged) {
-        edits.push(Edit::Remove(&["checkpoint"]));
+        edits.push(FORGET_CHECKPOINT);
     }
     edits
 }

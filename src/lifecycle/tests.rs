@@ -13,6 +13,7 @@ fn outcome(front: &str, caller: &Actor, event: &Event) -> Result<Vec<Edit>, &'st
         approval: None,
         policy: &PolicySettings::default(),
         confirmed_by: None,
+        last_checkpoint: None,
     };
     apply(&situation, event).map_err(|error| error.code)
 }

@@ -61,8 +61,10 @@ impl Tool {
         for (name, schema) in self.actions.iter().flat_map(Action::parameters) {
             properties.entry(name).or_insert_with(|| shape(schema));
         }
+        // A note may also announce an argument that every tool takes.
         for (name, note) in self.notes {
-            properties[*name]["description"] = (*note).into();
+            properties.entry(*name).or_insert_with(|| json!({"type": "string"}))["description"] =
+                (*note).into();
         }
         let required: Vec<&str> = match self.choice {
             Choice::None => self.actions[0].required().collect(),

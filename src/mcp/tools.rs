@@ -8,7 +8,7 @@ use super::tool::{Choice, Tool};
 use crate::workspace::Target;
 use crate::workspace::checkpoints::{Checkpoint, Done, HistoryRequest, Recheck, Stage, Unstage, status};
 use crate::workspace::messages::NewMessage;
-use crate::workspace::notes::{Append, NewNote, NoteQuery, Promote};
+use crate::workspace::notes::{Append, Confirm, NewNote, NoteQuery, Promote};
 use crate::workspace::records::{ContextRequest, EditText, Search, Set};
 use crate::workspace::summary::{Medium, ResumeRequest};
 use crate::workspace::tasks::{
@@ -67,7 +67,11 @@ fn context() -> Tool {
     let action = Action::paged("", "context", 10, |request: &ContextRequest, workspace, page| {
         request.run(&workspace.read(), page)
     });
-    reading("context", "What to know before touching a file or folder.", vec![action])
+    reading(
+        "context",
+        "What to know before touching a file or folder. PATH:LINE says why a line is so.",
+        vec![action],
+    )
 }
 
 fn list() -> Tool {
@@ -114,6 +118,7 @@ fn task() -> Tool {
         Action::new("release", "task release", Target::release),
         Action::new("drop", "task drop", DropTask::run),
         Action::new("reopen", "task reopen", Target::reopen),
+        Action::new("restore", "task restore", Target::restore),
         Action::new("set", "set", Set::run),
         Action::new("edit", "edit", EditText::run),
     ];
@@ -140,7 +145,7 @@ fn note() -> Tool {
         Action::new("add", "note add", NewNote::run),
         Action::new("append", "note append", Append::run),
         Action::new("promote", "note promote", Promote::run),
-        Action::new("confirm", "note confirm", Target::confirm_note),
+        Action::new("confirm", "note confirm", Confirm::run),
         Action::new("set", "set", Set::run),
         Action::new("edit", "edit", EditText::run),
     ];
@@ -165,6 +170,7 @@ fn checkpoint() -> Tool {
         ("provenance", "The rule, note or request followed"),
         ("impact", "The leverage as it turned out; say because if it differs"),
         ("attest", "What you saw, for a task with no check"),
+        ("cwd", "Your folder, if you moved to a git worktree"),
     ];
     Tool { notes, ..writing("checkpoint", description, actions) }
 }

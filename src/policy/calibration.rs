@@ -114,10 +114,7 @@ impl AutonomyReport {
                 by_author.entry(entry.created_by.as_deref().unwrap_or("unsigned")).or_default().push(outcome);
             }
             if task.status == Status::Done {
-                let closer = judge
-                    .confirmation(entry)?
-                    .ok()
-                    .map(|checkpoint| checkpoint.detail.content.author.clone());
+                let closer = judge.confirmation(entry)?.ok().map(|closing| closing.content().author.clone());
                 let is_agents = closer.iter().chain(&task.assignee).any(ActorName::is_agent);
                 report.done_by_agents += usize::from(is_agents);
                 report.done_without_asking += usize::from(

@@ -1,20 +1,19 @@
 //! A checkpoint: what is confirmed finished, and on what evidence. Its file is named by its hash.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_yaml::Value;
+use std::collections::BTreeMap;
 
-use super::digest::Hasher;
 use super::id::SHORT_HASH;
-use super::markdown::{code_blocks, escaped, fenced};
-use super::text::{Text, with_lf};
-use super::{ActorName, CheckpointId, Problem, Status, TaskId, front_matter, yaml};
+use super::{ActorName, CheckpointId, Status, TaskId};
 
 /// The version of the file format. A reader refuses a higher one.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
+/// The exit code that is recorded for a check that timed out.
+pub const TIMED_OUT: i32 = -1;
+
+/// Patterns, each with the digest of its files.
+pub type Digests = BTreeMap<String, String>;
 
 /// The front matter. The body repeats it for readers, and adds the tasks' text and the output.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -37,6 +36,19 @@ pub struct Checkpoint {
     /// Earlier checkpoints that a person accepts as lost.
     #[serde(default)]
     pub losses: Vec<Loss>,
+    /// What the checks passed on, for each earlier task's pattern that has changed since they last did.
+    #[serde(default)]
+    pub renews: Digests,
+    /// Earlier checkpoints out of which a person took a secret.
+    #[serde(default)]
+    pub redactions: Vec<Redaction>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Redaction {
+    /// The hash under which it was written, and is still known.
+    pub was: String,
+    pub now: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,9 +64,12 @@ pub struct GitState {
     #[serde(default)]
     pub commit: Option<String>,
     pub dirty: bool,
+    /// What differed from the commit, besides what the tasks had changed.
+    #[serde(default)]
+    pub uncommitted: Digests,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TaskEntry {
     pub id: TaskId,
     pub title: String,
@@ -67,6 +82,22 @@ pub struct TaskEntry {
     pub checks: Vec<String>,
     #[serde(default)]
     pub files: Vec<FileSet>,
+    /// The files that it changed, or their folders if they are many.
+    #[serde(default)]
+    pub changed: Digests,
+    /// How many those are. `None` where git couldn't tell.
+    #[serde(default)]
+    pub changed_total: Option<usize>,
+    /// The latest of the commits that were made for it.
+    #[serde(default)]
+    pub commits: Vec<String>,
+}
+
+impl TaskEntry {
+    /// Every pattern that it records, declared or changed, with its digest.
+    pub fn digests(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.files.iter().map(|set| (&set.pattern, &set.digest)).chain(&self.changed)
+    }
 }
 
 /// The files that one pattern covered.
@@ -95,13 +126,13 @@ pub struct CheckRun {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckpointFile {
     pub hash: String,
-    /// Whether the file's name holds its hash. Only then does it count as evidence.
+    /// Whether the file's name holds its hash, or a redaction accounts for it. Only then does it count as evidence.
     pub intact: bool,
     pub content: Checkpoint,
 }
 
 /// The parts of a checkpoint that are only in its body, in the order of `tasks` and `checks`.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Attachments {
     pub snapshots: Vec<String>,
     pub outputs: Vec<String>,
@@ -116,81 +147,45 @@ impl Checkpoint {
         self.tasks.iter().find(|entry| entry.id == *task)
     }
 
-    /// The file's text. It holds no CR, so its hash is the same in a CRLF checkout.
-    pub fn render(&self, attachments: &Attachments) -> String {
-        let mut front = serde_yaml::to_value(self).expect("a checkpoint is plain data");
-        drop_empty_values(&mut front);
-        let front = serde_yaml::to_string(&front).expect("a checkpoint is plain data");
-        let mut text =
-            format!("---\n{front}---\n\n# {}\n", escaped(self.message.lines().next().unwrap_or_default()));
-        for statement in &self.attestations {
-            let _ = write!(text, "\nAttested, not checked: {}\n", escaped(statement));
-        }
-        for loss in &self.losses {
-            let _ = write!(text, "\nAccepted as lost: {}\n", escaped(&loss.id));
-        }
-        for (task, snapshot) in self.tasks.iter().zip(&attachments.snapshots) {
-            let outcome = if task.outcome == Status::Done { "Done" } else { "In progress" };
-            let _ = write!(
-                text,
-                "\n## {outcome}: {} {}\n\n{}",
-                escaped(&task.id),
-                escaped(&task.title),
-                fenced("markdown", &with_lf(snapshot))
-            );
-        }
-        for (check, output) in self.checks.iter().zip(&attachments.outputs) {
-            let _ = write!(
-                text,
-                "\n## Check: {}\n\nExit status {} after {} ms.\n\n{}",
-                escaped(&check.name),
-                check.exit_code,
-                check.duration_ms,
-                fenced("text", &with_lf(output))
-            );
-        }
-        text
+    /// The checks that count as a task's evidence.
+    pub fn runs_for(&self, task: &TaskEntry) -> impl Iterator<Item = &CheckRun> {
+        self.checks.iter().filter(|run| task.checks.contains(&run.name))
     }
 
-    pub fn attachments(&self, text: &str) -> Attachments {
-        let body = front_matter::fences(text).map_or("", |(_, start)| &text[start..]);
-        let mut blocks = code_blocks(body).into_iter().map(|(_, code)| code);
-        Attachments { snapshots: blocks.by_ref().take(self.tasks.len()).collect(), outputs: blocks.collect() }
-    }
-
-    fn parse(text: &str) -> Result<Self, String> {
-        let (span, _) = front_matter::fences(text).ok_or("it has no front matter")?;
-        yaml::check_limits(&text[span.clone()]).map_err(|error| error.message)?;
-        let checkpoint: Self = serde_yaml::from_str(&text[span]).map_err(|error| error.to_string())?;
-        if checkpoint.format > FORMAT {
-            return Err(format!("it is in format {}, from a newer galpi", checkpoint.format));
+    /// With `mask` applied to every text that someone typed or a program printed.
+    pub fn masked(mut self, mask: impl Fn(&str) -> String) -> Self {
+        // A configured check's name is public already, and evidence finds the check by it.
+        let typed: Vec<String> =
+            self.checks.iter().filter(|run| run.configured.is_none()).map(|run| run.name.clone()).collect();
+        let mut texts = vec![&mut self.message];
+        texts.extend(&mut self.attestations);
+        for run in &mut self.checks {
+            texts.extend(
+                [&mut run.command].into_iter().chain(Some(&mut run.name).filter(|name| typed.contains(name))),
+            );
         }
-        Ok(checkpoint)
+        for task in &mut self.tasks {
+            texts.push(&mut task.title);
+            texts.extend(task.checks.iter_mut().filter(|name| typed.contains(name)));
+        }
+        texts.into_iter().for_each(|text| *text = mask(text));
+        self
     }
 }
 
-fn drop_empty_values(value: &mut Value) {
-    match value {
-        Value::Mapping(entries) => entries.retain(|_, value| {
-            drop_empty_values(value);
-            !(value.is_null()
-                || value.as_sequence().is_some_and(Vec::is_empty)
-                || value.as_mapping().is_some_and(|map| map.is_empty()))
-        }),
-        Value::Sequence(items) => items.iter_mut().for_each(drop_empty_values),
-        _ => {}
+impl Attachments {
+    pub fn masked(&self, mask: impl Fn(&str) -> String) -> Self {
+        let [snapshots, outputs] =
+            [&self.snapshots, &self.outputs].map(|texts| texts.iter().map(|text| mask(text)).collect());
+        Self { snapshots, outputs }
     }
 }
 
 impl CheckpointFile {
-    /// The problem is that the content can't be read. Whether it was changed is for `verify` to say.
-    pub fn read(path: &str, bytes: &[u8]) -> (Self, Option<Problem>) {
-        let hash = Hasher::default().update(bytes).full_hash();
-        let parsed = Checkpoint::parse(&Text::decode(bytes).content);
-        let problem = parsed.as_ref().err().map(|why| {
-            Problem::new("CHECKPOINT_UNREADABLE", 1, format!("this can't be read as a checkpoint: {why}"), "Restore it from git, upgrade galpi if it is newer, or move it out of the checkpoints folder.")
-        });
-        let intact = parsed.is_ok() && CheckpointId::in_file_name(path) == Some(CheckpointId::of_hash(&hash));
-        (Self { hash, intact, content: parsed.unwrap_or_default() }, problem)
+    /// Takes the file for the checkpoint that it `was`, if its name says so too.
+    pub fn accept_redaction(&mut self, id: &str, was: &str) {
+        if CheckpointId::of_hash(was).as_str() == id {
+            (self.hash, self.intact) = (was.to_owned(), true);
+        }
     }
 }

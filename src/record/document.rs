@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::front_matter::{FrontMatter, KeyLines, indent_of};
 use super::text::{Text, line_at, lines_with_offsets};
 use super::yaml::{self, Node, scalar};
@@ -175,32 +177,50 @@ fn unsafe_edit(line: usize) -> Problem {
     )
 }
 
-fn entry_lines(indent: &str, key: &str, value: &Node) -> String {
-    format!("{indent}{}:{}\n", scalar(key, false), after_colon(indent, value))
+pub(super) fn entry_lines(indent: &str, key: &str, value: &Node) -> String {
+    let start = format!("{indent}{}:", scalar(key, false));
+    format!("{start}{}\n", after_colon(&start, value))
 }
 
-/// What follows a key's colon: on that line when it is short, else one item to a line.
-fn after_colon(indent: &str, value: &Node) -> String {
-    let inline = value.inline(false);
-    let deeper = format!("{indent}  ");
-    match value {
-        Node::List(items) if inline.len() > 72 => {
-            items.iter().map(|item| format!("\n{deeper}- {}", item.inline(false))).collect()
-        }
-        Node::Map(entries) if inline.len() > 72 => entries
+/// What follows `start`, a line up to its key's colon: on that line if it fits, else one item to a line.
+fn after_colon(start: &str, value: &Node) -> String {
+    let inline = format!(" {}", value.inline(false));
+    let deeper = format!("{}  ", indent_of(start));
+    let lines_of = |indent: &str, entries: &[(String, Node)]| {
+        entries
             .iter()
-            .map(|(key, value)| format!("\n{deeper}{}:{}", scalar(key, false), after_colon(&deeper, value)))
-            .collect(),
-        _ => format!(" {inline}"),
+            .map(|(key, value)| entry_lines(indent, key, value))
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+    };
+    let item_lines = |item: &Node| match item {
+        Node::Map(entries) if !entries.is_empty() => {
+            format!("\n{deeper}- {}", lines_of(&format!("{deeper}  "), entries).trim_start())
+        }
+        _ => format!("\n{deeper}- {}", item.inline(false)),
+    };
+    match value {
+        _ if fits(start, &inline) => inline,
+        Node::List(items) if !items.is_empty() => items.iter().map(item_lines).collect(),
+        Node::Map(entries) if !entries.is_empty() => format!("\n{}", lines_of(&deeper, entries)),
+        _ => inline,
     }
+}
+
+/// Prettier breaks up brackets that pass its width.
+fn fits(start: &str, rest: &str) -> bool {
+    start.width() + rest.width() <= 80
 }
 
 /// The new text from the key's colon to the end of its lines, in the manner of the old.
 fn replaced_value(text: &str, lines: &KeyLines<'_>, old: &Node, new: &Node) -> String {
-    let written = &text[lines.value_start..lines.span.end];
+    let (start, written) =
+        (&text[lines.span.start..lines.value_start], &text[lines.value_start..lines.span.end]);
+    let is_tidy = |edited: &String| fits(start, edited.trim_end()) || edited.contains(" #");
     if let (Node::List(old_items), Node::List(new_items)) = (old, new)
         && let Some(edited) = edited_block_list(written, old_items, new_items)
-            .or_else(|| edited_flow_list(written, old_items, new_items))
+            .or_else(|| edited_flow_list(written, old_items, new_items).filter(is_tidy))
     {
         return edited;
     }
@@ -210,7 +230,7 @@ fn replaced_value(text: &str, lines: &KeyLines<'_>, old: &Node, new: &Node) -> S
     let replacement = match (value.trim_start().chars().next(), simple) {
         (Some(quote @ ('"' | '\'')), Some(text)) => format!("{gap}{quote}{text}{quote}"),
         (_, Some(_)) => format!("{gap}{}", new.inline(false)),
-        _ => after_colon(indent_of(&text[lines.span.clone()]), new),
+        _ => after_colon(start, new),
     };
     replacement + rest
 }

@@ -257,6 +257,13 @@ pub fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}\n", text.trim_end_matches('\n'))
 }
 
+/// One line of `text` as code, in marks that nothing in it can close.
+pub fn code_span(text: &str) -> String {
+    let marks = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let gap = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{marks}{gap}{text}{gap}{marks}")
+}
+
 /// `text` on one line, with nothing left in it that Markdown would act on.
 pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();

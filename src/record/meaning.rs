@@ -9,7 +9,7 @@ use super::name::composed;
 const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 /// Formatters add and remove these in code whose language they know.
 const CODE_PUNCTUATION: &str = "'\"`;,()";
-/// markdownlint takes these off the end of a heading.
+/// markdownlint takes these off the end of a heading, which it may just have made of a paragraph.
 const HEADING_PUNCTUATION: &str = ".,;:!。，；：！";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,8 @@ pub fn meaning(markdown: &str, ticks: Ticks) -> String {
                 said.text += &dest_url;
                 said.mark('@');
             }
-            Event::End(TagEnd::Heading(_)) => {
+            Event::End(TagEnd::Heading(_) | TagEnd::Paragraph | TagEnd::Item)
+            | Event::Start(Tag::List(_)) => {
                 said.text.truncate(said.text.trim_end_matches(|c| HEADING_PUNCTUATION.contains(c)).len());
                 said.push(' ');
             }

@@ -5,9 +5,22 @@ use super::fields::list_items;
 use super::front_matter::{FrontMatter, fences, key_lines};
 use super::keys::{self, Form};
 use super::task_body::{LogEntry, TaskBody};
-use super::text::Text;
+use super::text::{Text, with_lf};
 use super::yaml::Node;
 use super::{Document, When};
+
+/// The keys that starting and closing a task write.
+const SAID_IN_CLOSING: [&str; 9] = [
+    "checkpoint",
+    "assignee",
+    "worktree",
+    "start_commit",
+    "reworded",
+    "actual_minutes",
+    "provenance",
+    "impact",
+    "impact_reason",
+];
 
 /// The common ancestor, our version and theirs.
 pub type Versions<T> = [T; 3];
@@ -56,11 +69,18 @@ fn merge_front(fronts: Versions<&str>) -> (String, bool) {
     let added = sides[2].iter().filter(|(key, _)| !by_key[1].contains_key(key));
     let names = sides[1].iter().chain(added).map(|(key, _)| *key).filter(|key| !key.is_empty()).chain([""]);
     let (mut merged, mut is_clean) = (String::new(), true);
+    // Both sides closed it, and each checkpoint keeps its own account. Either clone picks the same side.
+    let closer = by_key.each_ref().map(|side| side.get("checkpoint").copied());
+    let prevailing = (closer[1].is_some() && closer[2].is_some() && closer[1] != closer[2])
+        .then(|| if closer[1] > closer[2] { 1 } else { 2 });
     for key in names {
         let versions = by_key.each_ref().map(|side| side.get(key).copied().unwrap_or_default());
         merged += &one_sided(versions)
             .map(str::to_owned)
             .or_else(|| merge_values(key, versions))
+            .or_else(|| {
+                prevailing.filter(|_| SAID_IN_CLOSING.contains(&key)).map(|side| versions[side].to_owned())
+            })
             .unwrap_or_else(|| {
                 is_clean = false;
                 format!("<<<<<<< ours\n{}=======\n{}>>>>>>> theirs\n", versions[1], versions[2])
@@ -143,6 +163,17 @@ fn merge_body(bodies: Versions<&str>, merge_text: TextMerge<'_>) -> (String, boo
         }),
         above_is_clean && below_is_clean,
     )
+}
+
+/// A task's `body`, with the entries that the log of `other` has and its own lacks.
+pub fn with_lost_entries(body: &str, other: &str) -> String {
+    let ([above, log, below], [_, other_log, _]) =
+        (TaskBody::new(body).sections(), TaskBody::new(other).sections());
+    if other_log.is_empty() {
+        return body.to_owned();
+    }
+    let (log, gap) = (merge_logs(["", &with_lf(log), other_log]), if below.is_empty() { "" } else { "\n" });
+    format!("{}{log}\n{gap}{below}", super::markdown::ready_for_block(above))
 }
 
 /// Every entry that either side has and neither has removed, in order of time.

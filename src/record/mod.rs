@@ -3,9 +3,11 @@
 pub mod actor;
 pub mod approval;
 pub mod checkpoint;
+mod checkpoint_text;
 pub mod digest;
 pub mod document;
 pub mod fields;
+pub mod file_digest;
 pub mod front_matter;
 pub mod goal;
 pub mod id;

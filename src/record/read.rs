@@ -116,6 +116,10 @@ impl Head {
 impl Record<CheckpointFile> {
     pub fn read_checkpoint(path: &str, bytes: &[u8]) -> Self {
         let (file, problem) = CheckpointFile::read(path, bytes);
+        Self::of_checkpoint(path, file, problem)
+    }
+
+    pub fn of_checkpoint(path: &str, file: CheckpointFile, problem: Option<Problem>) -> Self {
         let id = CheckpointId::in_file_name(path).unwrap_or_else(|| CheckpointId::of_hash(&file.hash));
         let content = &file.content;
         let head = Head {

@@ -162,7 +162,10 @@ impl<'a> TaskBody<'a> {
             return format!("{start}{LOG_HEADING}\n{}{}", entry.to_markdown(), final_line_end(self.text));
         }
         let section = self.text[self.log.clone()].trim_end();
-        let gap = if section.contains('\n') { "" } else { "\n" };
+        // Prettier puts a blank line after an entry that has one inside it.
+        let follows_tight_entry =
+            Self::written_entries(section).last().is_some_and(|last| !last.contains("\n\n"));
+        let gap = if follows_tight_entry { "" } else { "\n" };
         insert_line(self.text, self.log.start + section.len(), &format!("{gap}{}", entry.to_markdown()))
     }
 

@@ -96,7 +96,7 @@ impl Node {
                     .iter()
                     .map(|(key, value)| format!("{}: {}", scalar(key, true), value.inline(true)))
                     .collect();
-                format!("{{{}}}", pairs.join(", "))
+                if pairs.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", pairs.join(", ")) }
             }
         }
     }
@@ -141,6 +141,10 @@ pub fn scalar(text: &str, nested: bool) -> String {
         && !text.contains(|c| needs_escape(c) || (nested && ",[]{}?".contains(c)));
     if is_plain {
         return text.to_owned();
+    }
+    // As Prettier quotes it.
+    if text.contains('"') && !text.contains(|c| c == '\\' || needs_escape(c)) {
+        return format!("'{}'", text.replace('\'', "''"));
     }
     let mut quoted = String::from('"');
     for c in text.chars() {

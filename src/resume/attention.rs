@@ -1,21 +1,20 @@
 //! What needs attention. Each sort names its first few and counts the rest, so that none buries another.
 
 use super::budget::Room;
-use super::overview::{Few, Overview, RECENT};
-use super::work::InHand;
+use super::doubts::Doubts;
+use super::overview::{Few, Overview};
 use super::{Attention, Reminder, Sources};
 use crate::Result;
 use crate::hint::{Hint, call, hint};
-use crate::history::{Judge, Level};
+
 use crate::index::{Entry, Mark, OnlyKind};
 use crate::plan::ReadyOrder;
-use crate::plan::readiness::waits;
+
 use crate::policy::{ApprovalState, ApprovalStatus};
 use crate::record::message::Purpose;
-use crate::record::text::{clip, count, one_line, some_of};
+use crate::record::text::{clip, count, one_line};
 use crate::record::time::relative;
 use crate::record::{Kind, Message, Problem, Ref, Status, Task};
-use crate::search::Freshness;
 
 impl Attention {
     pub fn about(code: &str, id: &str, message: String) -> Self {
@@ -38,9 +37,8 @@ struct Sort {
 /// The items, the most pressing sort first.
 pub fn gather(
     sources: &Sources<'_>,
-    judge: &Judge<'_>,
+    doubts: &Doubts<'_>,
     (overview, ready_order): (&Overview, &ReadyOrder),
-    in_hand: &[InHand],
     notes: &[Reminder],
     room: Room,
 ) -> Result<Vec<Attention>> {
@@ -60,6 +58,20 @@ pub fn gather(
             "BROKEN_HISTORY",
             overview.broken_history.map(|problem| located("BROKEN_HISTORY", problem)),
             ("defect", "in history", call!("verify").into()),
+        ),
+        sort(
+            "REOPENED",
+            overview.closed.undone.map(|(id, problem)| {
+                let advice =
+                    sources.say(hint!("Bring back its status and log: {}", call!("task restore {}", id)));
+                Attention::about("REOPENED", id, format!("{}. {advice}", problem.message))
+            }),
+            ("task", "reopened by an old copy", call!("doctor").into()),
+        ),
+        sort(
+            "FAILING_EVIDENCE",
+            doubts.failing(&overview.closed)?,
+            ("done task", "failing", call!("recheck --stale --dry-run").into()),
         ),
         sort(
             "MESSAGE_WORK",
@@ -105,17 +117,17 @@ pub fn gather(
         ),
         sort(
             "STALE_EVIDENCE",
-            stale_evidence(sources, judge, overview, in_hand)?,
+            doubts.stale_evidence(&overview.closed)?,
             ("done task", "with stale evidence", call!("recheck --stale --dry-run").into()),
         ),
         sort(
             "UNCONFIRMED",
-            overview.unconfirmed.map(unconfirmed),
+            overview.closed.unconfirmed.map(unconfirmed),
             ("done task", "unconfirmed", call!("task list --status done").into()),
         ),
         sort(
             "STALE_NOTE",
-            outdated_notes(sources, judge, notes)?,
+            doubts.outdated_notes(notes)?,
             ("note", "possibly outdated", call!("note list --stale").into()),
         ),
         sort(
@@ -137,7 +149,7 @@ pub fn gather(
         let named = few.first.len().min(if few.total == each + 1 { few.total } else { each });
         items.extend(few.first.into_iter().take(named));
         if few.total > named {
-            let noun = format!("{} {noun}", if named > 0 { "more" } else { "older" });
+            let noun = format!("more {noun}");
             items.push(Attention {
                 code: code.to_owned(),
                 id: None,
@@ -202,84 +214,4 @@ fn approvals(sources: &Sources<'_>) -> Result<Few<Attention>> {
     // What the caller can act on comes first.
     items.sort_by_key(|item| item.code == "APPROVAL_WAITING");
     Ok(items.into_iter().collect())
-}
-
-/// The notes that the summary shows come first.
-fn outdated_notes(sources: &Sources<'_>, judge: &Judge<'_>, shown: &[Reminder]) -> Result<Few<Attention>> {
-    let mut notes = sources.index.marked(Kind::Note, Mark::HasFiles)?;
-    notes.sort_by_key(|note| {
-        (shown.iter().all(|reminder| reminder.path != note.path), std::cmp::Reverse(note.modified))
-    });
-    judge.coverage.prepare(
-        notes
-            .iter()
-            .filter_map(|note| note.as_note())
-            .flat_map(|note| &note.files_seen)
-            .map(|(pattern, _)| pattern),
-    )?;
-    let mut items = Vec::new();
-    for note in &notes {
-        let files = judge.coverage.outdated(note)?;
-        if !files.is_empty() && Freshness::of(sources.index, &judge.coverage, note)?.superseded_by.is_empty()
-        {
-            let message = format!(
-                "{} may be outdated: {} changed. {}",
-                note.to_ref(),
-                some_of(&files, 2),
-                sources.say(hint!("If it still holds: {}", call!("note confirm {}", note.id())))
-            );
-            items.push(Attention::about("STALE_NOTE", note.id(), message));
-        }
-    }
-    Ok(items.into_iter().collect())
-}
-
-/// Names only recent work and what the tasks in hand build on. An old project mustn't nag.
-fn stale_evidence(
-    sources: &Sources<'_>,
-    judge: &Judge<'_>,
-    overview: &Overview,
-    in_hand: &[InHand],
-) -> Result<Few<Attention>> {
-    judge.coverage.prepare(
-        overview.by_evidence.iter().flat_map(|group| &group.basis.files).map(|(pattern, _)| pattern),
-    )?;
-    let (mut total, mut recent) = (0, Vec::new());
-    for group in &overview.by_evidence {
-        if judge.is_stale(&group.basis)? {
-            total += group.tasks;
-            recent.extend(
-                group
-                    .latest
-                    .iter()
-                    .filter(|(closed, _)| sources.now.timestamp().duration_since(*closed) <= RECENT),
-            );
-        }
-    }
-    recent.sort_unstable_by(|a, b| b.cmp(a));
-    let mut suspects: Vec<Entry<Task>> = Vec::new();
-    for task in in_hand.iter().filter(|_| total > 0) {
-        suspects.extend(waits(sources.index, &task.entry)?.into_iter().filter_map(|wait| wait.task));
-    }
-    for (_, path) in recent.into_iter().take(4) {
-        suspects.extend(sources.index.at(path)?);
-    }
-    let mut first: Vec<Attention> = Vec::new();
-    for task in suspects {
-        if first.len() < 4 && first.iter().all(|item| item.id.as_deref() != Some(task.id())) {
-            let evidence = judge.of_task(&task)?;
-            first.extend(evidence.stale.filter(|_| evidence.level == Level::Stale).map(|stale| {
-                Attention::about(
-                    "STALE_EVIDENCE",
-                    task.id(),
-                    format!(
-                        "The evidence for {} is stale: {stale}. {}",
-                        task.to_ref(),
-                        sources.say(hint!("Renew it: {}", call!("recheck {}", task.id())))
-                    ),
-                )
-            }));
-        }
-    }
-    Ok(Few { total: total.max(first.len()), first })
 }

@@ -2,6 +2,7 @@
 
 mod attention;
 mod budget;
+mod doubts;
 mod notes;
 mod overview;
 mod prose;
@@ -172,9 +173,9 @@ impl Resume {
         let in_hand = work::in_hand(sources, &overview, room)?;
         let last =
             overview.last_checkpoint.as_ref().map(|path| sources.index.at(path)).transpose()?.flatten();
-        let (notes, notes_omitted) = notes::that_matter(sources, &judge, upcoming, &in_hand, room)?;
-        let attention =
-            attention::gather(sources, &judge, (&overview, &ready_order), &in_hand, &notes, room)?;
+        let doubts = doubts::Doubts::new(sources, &judge, &in_hand);
+        let (notes, notes_omitted) = notes::that_matter(sources, &doubts, upcoming, &in_hand, room)?;
+        let attention = attention::gather(sources, &doubts, (&overview, &ready_order), &notes, room)?;
         let mut active: Vec<ActiveTask> =
             in_hand.iter().map(|task| work::describe(sources, task, room)).collect::<Result<_>>()?;
         let next = work::next_step(sources, upcoming, &in_hand, &active)?;
@@ -182,7 +183,7 @@ impl Resume {
         active.iter_mut().skip(room.scale(3)).for_each(|task| _ = task.abridge());
         let mut resume = Self {
             last_checkpoint: last
-                .map(|last| work::last_checkpoint(sources, &judge, &overview, &last))
+                .map(|last| work::last_checkpoint(sources, &doubts, &overview, &last))
                 .transpose()?,
             next,
             omitted: Omitted {

@@ -1,10 +1,10 @@
 //! The notes that matter now, each with the reason why.
 
 use super::budget::Room;
+use super::doubts::Doubts;
 use super::work::InHand;
 use super::{Reminder, Sources};
 use crate::Result;
-use crate::history::Judge;
 use crate::index::{Entry, Mark, SearchableText};
 use crate::plan::Candidate;
 use crate::record::text::clip;
@@ -18,7 +18,7 @@ const MIN_SHARE: f32 = 0.4;
 /// The notes in order of their claim on the reader, and how many more have one.
 pub fn that_matter(
     sources: &Sources<'_>,
-    judge: &Judge<'_>,
+    doubts: &Doubts<'_>,
     upcoming: Option<&Candidate>,
     in_hand: &[InHand],
     room: Room,
@@ -36,7 +36,7 @@ pub fn that_matter(
     let other_pinned = pinned.split_off(pinned.len().min(most.div_ceil(2)));
     let mut chosen = Chosen {
         sources,
-        judge,
+        doubts,
         most,
         seen: foldhash::HashSet::default(),
         reminders: Vec::new(),
@@ -88,7 +88,7 @@ fn related(sources: &Sources<'_>, task: &Entry<Task>) -> Result<Vec<(Entry, Stri
 
 struct Chosen<'a> {
     sources: &'a Sources<'a>,
-    judge: &'a Judge<'a>,
+    doubts: &'a Doubts<'a>,
     most: usize,
     seen: foldhash::HashSet<i64>,
     reminders: Vec<Reminder>,
@@ -104,7 +104,7 @@ impl Chosen<'_> {
                 self.omitted += 1;
                 continue;
             }
-            let freshness = Freshness::of(self.sources.index, &self.judge.coverage, &note)?;
+            let freshness = Freshness::of(self.sources.index, &self.doubts.judge.coverage, &note)?;
             if let Some(successor) = freshness.superseded_by.first() {
                 let successor = self.sources.index.at_path(&successor.path)?;
                 self.offer(
@@ -122,7 +122,7 @@ impl Chosen<'_> {
                 path: note.path.clone(),
                 reason: clip(&reason, 160).into_owned(),
                 excerpt: markdown::gist(markdown::without_title(text.body(), &note.title), 280),
-                stale: freshness.stale,
+                stale: freshness.stale && self.doubts.in_hand_changing(&freshness.stale_files).is_none(),
             });
         }
         Ok(())

@@ -1,14 +1,13 @@
 //! What can be said only after reading every task and checkpoint. It is kept in the index, so that
 //! `resume` costs the same at any size until one of them changes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::history::{Basis, Chain, Judge};
+use crate::history::{Chain, Judge, Level};
 use crate::index::{Entry, Index, Stored};
 use crate::lifecycle::holder;
 use crate::plan::{Board, LazyBoard, ReadyOrder, Validity};
@@ -58,14 +57,17 @@ impl<T> FromIterator<T> for Few<T> {
 /// Tasks, each with the reason why it is listed.
 pub type Explained = Few<(Ref, String)>;
 
-/// Done tasks whose evidence rests on the same commands and the same state of the same files, so
-/// that it goes stale for all of them at once.
+/// What is known of the closed tasks without looking at their files.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct SameEvidence {
-    pub basis: Basis,
-    pub tasks: usize,
-    /// The paths of the latest of them, each with when it was closed.
+pub struct Closed {
+    /// Those that should have been confirmed and weren't.
+    pub unconfirmed: Explained,
+    /// The paths of those whose last check failed, unless a later pass has renewed them.
+    pub failed: Vec<String>,
+    /// The paths of the latest whose evidence a command can renew, each with when it was closed.
     pub latest: Vec<(Timestamp, String)>,
+    /// Those that an old copy has opened again.
+    pub undone: Few<(String, Problem)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,9 +79,8 @@ pub struct Overview {
     pub overdue: Few<(Ref, Timestamp)>,
     pub due_soon: Few<(Ref, Timestamp)>,
     pub blocked: Explained,
-    pub unconfirmed: Explained,
+    pub closed: Closed,
     pub broken_history: Few<Problem>,
-    pub by_evidence: Vec<SameEvidence>,
     pub last_checkpoint: Option<String>,
     pub tasks_added_since: usize,
 }
@@ -123,8 +124,7 @@ impl Overview {
         };
         let turning_points = deadlines.iter().flat_map(|(at, _)| [soon_from(*at), *at]);
 
-        let (unconfirmed, by_evidence) =
-            examine_done(layout, &Judge::with_chain(layout, index, &chain), with(Status::Done))?;
+        let closed = Closed::of(layout, &Judge::new(layout, index).with_chain(&chain), &board.tasks)?;
         let last = chain.last();
         let is_new = |task: &&Entry<Task>| {
             task.created
@@ -152,13 +152,12 @@ impl Overview {
             overdue: due(true).collect(),
             due_soon: due(false).collect(),
             blocked: blocked.into_iter().map(with_blocked_reason).collect(),
-            unconfirmed,
+            closed,
             broken_history: chain
                 .defects(board.tasks.iter().map(|task| &task.record))
                 .into_iter()
                 .map(|defect| defect.problem)
                 .collect(),
-            by_evidence,
             last_checkpoint: last.map(|last| last.path.clone()),
             tasks_added_since: board.tasks.iter().filter(is_new).count(),
         })
@@ -186,37 +185,42 @@ fn latest_of_each_holder(mut tasks: Vec<&Entry<Task>>) -> Vec<(String, Option<Ac
         .collect()
 }
 
-/// The done tasks that should have been confirmed and weren't, and those whose evidence can go stale.
-fn examine_done<'a>(
-    layout: &Arc<Layout>,
-    judge: &Judge<'_>,
-    done: impl Iterator<Item = &'a Entry<Task>>,
-) -> Result<(Explained, Vec<SameEvidence>)> {
-    let mut unconfirmed = Vec::new();
-    let mut closed: BTreeMap<Basis, Vec<(Timestamp, String)>> = BTreeMap::new();
-    for task in done {
-        match judge.confirmation(task)? {
-            // Someone who ticks off a plain list is never nagged.
-            Err(why) if !task.detail.checks.is_empty() || Tier::effective(layout, task)?.is_gated() => {
-                unconfirmed.push((task.to_ref(), why));
+impl Closed {
+    fn of(layout: &Arc<Layout>, judge: &Judge<'_>, tasks: &[Entry<Task>]) -> Result<Self> {
+        let (mut unconfirmed, mut failed, mut latest, mut undone) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for task in tasks {
+            if task.detail.status != Status::Done {
+                undone.extend(
+                    judge
+                        .closings
+                        .undone(task)?
+                        .map(|closing| (task.id().to_owned(), closing.reopened_problem(task))),
+                );
+                continue;
             }
-            Ok(checkpoint) => {
-                let content = &checkpoint.detail.content;
-                if let Some(basis) = content
-                    .entry(&task.task_id())
-                    .map(|entry| Basis::of(content, entry))
-                    .filter(|basis| *basis != Basis::default())
-                {
-                    closed.entry(basis).or_default().push((content.time, task.path.clone()));
+            match judge.confirmation(task)? {
+                // Someone who ticks off a plain list is never nagged.
+                Err(why) if !task.detail.checks.is_empty() || Tier::effective(layout, task)?.is_gated() => {
+                    unconfirmed.push((task.to_ref(), why));
                 }
+                Ok(closing) if Level::recorded(closing.content(), closing.entry()) == Level::Failing => {
+                    failed.push(task.path.clone())
+                }
+                Ok(closing) if !closing.entry().files.is_empty() || !closing.entry().checks.is_empty() => {
+                    latest.push((closing.content().time, task.path.clone()));
+                }
+                _ => {}
             }
-            Err(_) => {}
         }
+        unconfirmed.sort_by(|a, b| a.0.id.cmp(&b.0.id));
+        latest.sort_unstable_by(|a, b| b.cmp(a));
+        latest.truncate(KEPT);
+        Ok(Self {
+            unconfirmed: unconfirmed.into_iter().collect(),
+            failed,
+            latest,
+            undone: undone.into_iter().collect(),
+        })
     }
-    unconfirmed.sort_by(|a, b| a.0.id.cmp(&b.0.id));
-    let group = |(basis, mut tasks): (Basis, Vec<(Timestamp, String)>)| {
-        tasks.sort_unstable_by(|a, b| b.cmp(a));
-        SameEvidence { basis, tasks: tasks.len(), latest: tasks.into_iter().take(3).collect() }
-    };
-    Ok((unconfirmed.into_iter().collect(), closed.into_iter().map(group).collect()))
 }

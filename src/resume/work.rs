@@ -1,11 +1,12 @@
 //! The work itself: what is in hand, what was last confirmed, and the next step.
 
 use super::budget::Room;
+use super::doubts::Doubts;
 use super::overview::Overview;
 use super::{Action, ActiveTask, CheckpointedTask, LastCheckpoint, Sources, Step};
 use crate::Result;
 use crate::hint::{Call, call};
-use crate::history::Judge;
+use crate::history::Level;
 use crate::index::{Entry, OnlyKind};
 use crate::lifecycle::{holder, is_held_by};
 use crate::plan::Candidate;
@@ -94,13 +95,21 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
 
 pub fn last_checkpoint(
     sources: &Sources<'_>,
-    judge: &Judge<'_>,
+    doubts: &Doubts<'_>,
     overview: &Overview,
     entry: &Entry<CheckpointFile>,
 ) -> Result<LastCheckpoint> {
     let content = &entry.detail.content;
     let describe = |task: &crate::record::checkpoint::TaskEntry| {
-        let evidence = judge.of_entry(content, task)?;
+        let mut evidence = doubts.judge.of_entry(entry, task)?;
+        if let Some(changing) = doubts.in_hand_explaining(&evidence) {
+            let whose =
+                if changing.id() == task.id.as_str() { "it".to_owned() } else { changing.id().to_owned() };
+            evidence.summary = format!(
+                "{} then; {whose} is changing its files now",
+                Level::describe_recorded(content, task)
+            );
+        }
         Ok(CheckpointedTask {
             id: task.id.clone(),
             title: clip(&task.title, 120).into_owned(),

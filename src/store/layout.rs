@@ -134,9 +134,26 @@ impl Layout {
         self.classify(path).map(|(kind, _)| kind)
     }
 
-    /// Whether `path` holds tasks, checkpoints or messages, which change as work is recorded.
+    /// Whether the file is a task, a checkpoint, a message or the like, which change as work is
+    /// recorded. A project may keep files of its own in those folders too.
     pub fn is_bookkeeping(&self, path: &str) -> bool {
-        [Kind::Task, Kind::Checkpoint, Kind::Message].iter().any(|kind| is_within(path, self.home(*kind)))
+        let is_ours =
+            |rest: &str| markdown_stem(rest).is_some() || rest == ".gitkeep" || is_within(rest, ".runs");
+        let homes = [Kind::Task, Kind::Checkpoint, Kind::Message].map(|kind| self.home(kind));
+        homes.iter().filter_map(|home| below(path, home)).any(is_ours)
+            || path.split('/').any(|part| part.starts_with(CACHE_FOLDER))
+    }
+
+    /// Whether a change to the file is a task's work, and not the keeping of its memory.
+    pub fn is_work(&self, path: &str) -> bool {
+        let is_note = |rest: &str| markdown_stem(rest).is_some() || matches!(rest, "" | ".gitkeep");
+        !self.is_bookkeeping(path)
+            && path != SETTINGS_FILE
+            && !below(path, self.home(Kind::Note)).is_some_and(is_note)
+    }
+
+    pub fn is_record_folder(&self, folder: &Path) -> bool {
+        self.relative(folder).is_some_and(|path| self.homes.contains(&path))
     }
 
     pub fn absolute(&self, path: &str) -> PathBuf {

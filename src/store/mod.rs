@@ -10,6 +10,7 @@ pub mod platform;
 pub mod policy_settings;
 pub mod process;
 mod repository;
+pub mod script;
 pub mod settings;
 pub mod socket;
 mod stamp;

@@ -71,7 +71,7 @@ impl Pattern {
     }
 }
 
-/// The files that any of `patterns` covers, sorted. What git ignores
+/// The files that any of `patterns` covers, sorted, without asking git. What a `.gitignore` names
 /// is left out, as are tasks, checkpoints and messages. Symlinks are listed and not followed.
 pub fn covered_files(layout: &Arc<Layout>, patterns: &[Pattern]) -> Result<Vec<String>> {
     if patterns.is_empty() {
@@ -89,9 +89,7 @@ pub fn covered_files(layout: &Arc<Layout>, patterns: &[Pattern]) -> Result<Vec<S
         let path = composed(&path);
         let mut reaching = lineage(&path).filter_map(|above| by_base.get(above)).flatten();
         let is_folder = entry.file_type().is_some_and(|form| form.is_dir());
-        let is_ours = entry.file_name() == ".git"
-            || entry.file_name().as_encoded_bytes().starts_with(b".galpi")
-            || shared.is_bookkeeping(&path);
+        let is_ours = entry.file_name() == ".git" || shared.is_bookkeeping(&path);
         !is_ours
             && if is_folder {
                 on_the_way.contains(path.as_ref()) || reaching.next().is_some()

@@ -270,3 +270,15 @@ pub fn browser(address: &str) -> Command {
     command.args(before).arg(address);
     command
 }
+
+/// The processes above this one, from its parent up, as far as the system tells.
+pub fn ancestors() -> impl Iterator<Item = u32> {
+    #[cfg(unix)]
+    let parent = Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    let parent = None;
+    std::iter::successors(parent, |process: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
+    })
+}

@@ -31,6 +31,23 @@ impl Repository {
         Some(Self { top, git_dir, common_dir })
     }
 
+    /// `folder` as git names it, from the top.
+    pub fn path_of(&self, folder: &Path) -> Option<String> {
+        Some(folder.strip_prefix(&self.top).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    /// A value that changes whenever the commit that is checked out does.
+    pub fn head_stamp(&self) -> String {
+        let head = fs::read_to_string(self.git_dir.join("HEAD")).unwrap_or_default();
+        let branch = head
+            .strip_prefix("ref:")
+            .and_then(|name| fs::read_to_string(self.common_dir.join(name.trim())).ok());
+        let tables =
+            [&self.git_dir, &self.common_dir].map(|dir| fs::read(dir.join("reftable/tables.list")).ok());
+        let packed = super::Stamp::of(&walkdir::metadata(&self.common_dir.join("packed-refs")));
+        crate::record::digest::digest(format!("{head}{branch:?}{tables:?}{packed:?}"))
+    }
+
     /// Git's name for this checkout, if it is a linked worktree.
     pub fn worktree_name(&self) -> Option<&str> {
         self.git_dir.file_name()?.to_str().filter(|_| self.git_dir != self.common_dir)

@@ -16,6 +16,9 @@ pub struct Trust {
     pub paths: Vec<PathBuf>,
     /// The digests of the check commands that may run for a caller who has no shell.
     pub commands: Vec<String>,
+    /// The same by name, and the digest of all that is said of the checks, as a person last saw them.
+    pub checks: std::collections::BTreeMap<String, String>,
+    pub check_settings: Option<String>,
     #[serde(skip)]
     file: Option<PathBuf>,
 }

@@ -14,7 +14,8 @@ pub mod summary;
 pub mod tasks;
 pub mod upkeep;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::{Timestamp, ZonedDateTime};
@@ -26,6 +27,7 @@ pub use arguments::{Number, Page, Target};
 use crate::Result;
 use crate::hint::Hint;
 use crate::record::Actor;
+use crate::secrets::Masker;
 use crate::store::Layout;
 
 /// An open workspace, and who is calling. The settings are those of when it was opened.
@@ -35,6 +37,11 @@ pub struct Workspace {
     options: Options,
     agent: Option<Actor>,
     person: OnceCell<Actor>,
+    /// The worktree in which the caller works, if its records are another's.
+    work: Option<Records>,
+    masker: OnceCell<Masker>,
+    /// What has been masked in the caller's text, and not reported yet.
+    masked: RefCell<BTreeSet<String>>,
 }
 
 impl Workspace {
@@ -43,7 +50,8 @@ impl Workspace {
         let records = Records::open(&options.folder, &options)?;
         let worktrees = Worktrees::around(&records.layout.root);
         let agent = access::calling_agent(&options, worktrees.name());
-        Ok(Self { records, worktrees, options, agent, person: OnceCell::new() })
+        let (person, masker, masked) = Default::default();
+        Ok(Self { records, worktrees, options, agent, person, work: None, masker, masked })
     }
 
     /// The records as they are now: it sees every edit that was saved before this call.

@@ -1,5 +1,6 @@
 //! A record's text while it is being edited.
 
+use crate::history::changes::Tree;
 use crate::lifecycle::Edit;
 use crate::record::approval::criterion_mark;
 use crate::record::fields::list_items;
@@ -8,7 +9,6 @@ use crate::record::task_body::{Criterion, LogEntry, TaskBody};
 use crate::record::time::rfc3339;
 use crate::record::yaml::Node;
 use crate::record::{Detail, Document, Editable, Kind, Problem, Record, Task};
-use crate::store::git;
 use crate::{Result, Workspace};
 
 const TOKEN_LENGTH: usize = 16;
@@ -99,9 +99,12 @@ impl<D: Editable> Draft<D> {
                 Edit::Remove(keys) => self.remove(keys)?,
                 Edit::Log(kind, text) => self.log(workspace, Some(kind), &text)?,
                 Edit::IssueToken => self.set("stage_token", random(TOKEN_LENGTH))?,
-                Edit::RecordStartCommit => {
-                    if let Some(commit) = git::head(&workspace.layout().root) {
-                        self.set("start_commit", commit)?;
+                Edit::RecordStart => {
+                    let Some(tree) = Tree::read(&workspace.read().work())? else { continue };
+                    for (key, value) in
+                        [("start_commit", tree.commit().cloned()), ("start_changes", tree.marks())]
+                    {
+                        value.map_or(Ok(()), |value| self.set(key, value))?;
                     }
                 }
             }

@@ -3,10 +3,12 @@
 mod agent;
 mod caller;
 mod draft;
+mod masking;
 mod new_record;
 mod options;
 mod reader;
 mod session;
+mod working_folder;
 mod worktrees;
 
 pub use agent::client_name;

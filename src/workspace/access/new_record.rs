@@ -18,7 +18,7 @@ pub struct NewRecord {
 impl NewRecord {
     /// Checks the title, and the id if the caller chose one.
     pub fn new(reader: &Reader<'_>, kind: Kind, id: Option<&str>, title: &str) -> Result<Self> {
-        let title = one_line(title);
+        let title = reader.workspace.mask_text(&one_line(title));
         if title.is_empty() {
             return Err(
                 Error::invalid(format!("a {kind} needs a title")).hint("For example: Fix the login redirect")
@@ -51,10 +51,12 @@ impl NewRecord {
             ("created", rfc3339(&workspace.now()).into()),
             ("created_by", workspace.caller().name().into()),
         ]);
-        let document = Document::compose(self.kind, &all, body.trim_matches('\n')).map_err(|problem| {
-            Error::invalid(format!("the {} can't be stored: {}", self.kind, problem.message))
-                .hint("Nothing was written. Put such text in a code block.")
-        })?;
+        let document = Document::compose(self.kind, &all, body.trim_matches('\n'))
+            .and_then(|mut document| workspace.mask_new(&mut document, "").map(|()| document))
+            .map_err(|problem| {
+                Error::invalid(format!("the {} can't be stored: {}", self.kind, problem.message))
+                    .hint("Nothing was written. Put such text in a code block.")
+            })?;
         Ok(Draft::new(self.kind, "", document))
     }
 

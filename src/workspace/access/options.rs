@@ -21,6 +21,8 @@ pub struct Options {
     pub client: Option<String>,
     /// Whether the caller may have no shell of its own, so that checks need a person's trust.
     pub needs_trust: bool,
+    /// Whether the caller may work in another worktree than `folder`, as a server's may.
+    pub may_be_elsewhere: bool,
     pub progress: Arc<dyn Progress>,
     pub wording: Wording,
     pub step_hook: Option<StepHook>,
@@ -34,6 +36,7 @@ impl Options {
             agent: None,
             client: None,
             needs_trust: false,
+            may_be_elsewhere: false,
             progress: Arc::new(Quiet),
             wording: Hint::to_string,
             step_hook: None,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::{Draft, Options};
 use crate::history::Judge;
+use crate::history::coverage::Coverage;
 use crate::inbox::Mail;
 use crate::index::{Entry, Index, Indexes};
 use crate::lifecycle::{self, Claims};
@@ -27,7 +28,11 @@ pub struct Records {
 
 impl Records {
     pub fn open(folder: &Path, options: &Options) -> Result<Self> {
-        let layout = Arc::new(Layout::discover(folder, &options.environment)?);
+        Self::of(Layout::discover(folder, &options.environment)?, options)
+    }
+
+    pub fn of(layout: Layout, options: &Options) -> Result<Self> {
+        let layout = Arc::new(layout);
         Ok(Self { indexes: Indexes::open(Arc::clone(&layout), Arc::clone(&options.progress))?, layout })
     }
 }
@@ -39,12 +44,20 @@ pub struct Reader<'a> {
     pub(crate) index: Index,
     claims: OnceCell<Claims>,
     mail_index: OnceCell<Index>,
+    work_index: OnceCell<Index>,
 }
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(workspace: &'a Workspace, records: &'a Records) -> Self {
-        let (claims, mail_index) = Default::default();
-        Self { workspace, layout: &records.layout, index: records.indexes.look(), claims, mail_index }
+        let (claims, mail_index, work_index) = Default::default();
+        Self {
+            workspace,
+            layout: &records.layout,
+            index: records.indexes.look(),
+            claims,
+            mail_index,
+            work_index,
+        }
     }
 
     /// The record of one of `kinds` that `typed` names.
@@ -83,6 +96,14 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn judge(&self) -> Judge<'_> {
         Judge::new(self.layout, &self.index)
+    }
+
+    /// The project's files where the caller works.
+    pub(crate) fn work(&self) -> Coverage<'_> {
+        match &self.workspace.work {
+            Some(work) => Coverage::new(&work.layout, self.work_index.get_or_init(|| work.indexes.look())),
+            None => Coverage::new(self.layout, &self.index),
+        }
     }
 
     /// What the other worktrees have taken. Their records are read when this is first asked.

@@ -49,12 +49,20 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Edits a record. Whatever the command, an agent's edit of a task is held to the policy here.
+    /// Edits a record. Whatever the command, secrets are masked and an agent is held to the policy here.
     pub fn update<D: Editable>(
         &self,
         entry: &Entry<D>,
         mut change: impl FnMut(&mut Draft<D>) -> Result<()>,
     ) -> Result<Entry<D>> {
+        let mut change = |draft: &mut Draft<D>| {
+            let earlier = draft.document.content().to_owned();
+            change(draft)?;
+            self.reader
+                .workspace
+                .mask_new(&mut draft.document, &earlier)
+                .map_err(|problem| problem.at(&entry.path).into())
+        };
         if !self.reader.workspace.is_agent() {
             return self.rewrite(entry, change);
         }

@@ -59,6 +59,26 @@ impl Worktrees {
         self.places().into_iter().filter(|place| place.root != self.root)
     }
 
+    /// Where the workspace is, or would be, in the worktree that holds `folder`.
+    pub fn root_for(&self, folder: &Path) -> Option<PathBuf> {
+        let Some(repository) = &self.repository else {
+            return folder.starts_with(&self.root).then(|| self.root.clone());
+        };
+        let tops = self.other_tops().into_iter().chain([repository.top.clone()]);
+        let top = tops.filter(|top| folder.starts_with(top)).max_by_key(|top| top.as_os_str().len())?;
+        Some(top.components().chain(self.root.strip_prefix(&repository.top).ok()?.components()).collect())
+    }
+
+    pub fn other_tops(&self) -> Vec<PathBuf> {
+        let Some(repository) = &self.repository else { return Vec::new() };
+        repository
+            .worktrees()
+            .into_iter()
+            .map(|worktree| worktree.top)
+            .filter(|top| *top != repository.top)
+            .collect()
+    }
+
     pub fn other_roots(&self) -> Vec<PathBuf> {
         self.other_places().map(|place| place.root).collect()
     }

@@ -3,40 +3,30 @@
 //! Under the lock the tasks are chosen and judged. The checks run without it. Under the lock again
 //! everything is compared, and the file is created, which is the commit point.
 
-use super::close::missing_message;
-use super::stage::require_permitted;
-use super::{Checkpointed, Proof, seal};
+use super::admission::Request;
+use super::observed::Observed;
+use super::{Checkpointed, seal};
 use crate::hint::{call, hint};
-use crate::history::Chain;
-use crate::history::gate::{self, PlannedCheck};
-use crate::history::masking::Masker;
+use crate::history::gate::PlannedCheck;
 use crate::history::runner::{self, CheckResult};
+use crate::history::{Chain, Closing, Level};
 use crate::index::Entry;
-use crate::lifecycle::Event;
-use crate::policy::Action;
-use crate::record::checkpoint::{FileSet, GitState};
 use crate::record::task_body::TaskBody;
-use crate::record::text::{clip, count, some_of};
-use crate::record::{Document, Note, Record, Relation, Task};
-use crate::store::git;
+use crate::record::text::{clip, count};
+use crate::record::{Document, Note, Relation, Task};
+use crate::secrets::{Depth, Masker};
 use crate::workspace::access::Draft;
+use crate::workspace::notes::confirm_notes_of;
 use crate::workspace::tasks::made_ready;
-use crate::workspace::upkeep::require_trusted;
 use crate::workspace::{Reader, Session};
 use crate::{Error, Result, Workspace};
-
-pub struct Request<'a> {
-    /// What the lifecycle is asked for each task, before any check runs.
-    pub event: Event,
-    pub proof: &'a Proof,
-    pub keep_open: bool,
-}
 
 /// A task as it was when the checks began.
 pub struct Candidate {
     pub task: Entry<Task>,
     pub document: Document,
-    pub files: Vec<FileSet>,
+    /// How it was last closed, if it is done already.
+    pub previous: Option<Closing>,
     bytes: Vec<u8>,
 }
 
@@ -46,27 +36,17 @@ pub struct Attempt<'a> {
     pub planned: Vec<PlannedCheck>,
     pub results: Vec<CheckResult>,
     pub masker: Masker,
-    pub git: Option<GitState>,
-}
-
-impl Candidate {
-    fn new(task: &Entry<Task>, bytes: Vec<u8>, draft: Draft<Task>) -> Self {
-        Self { task: task.with_record(draft.after()), document: draft.document, files: Vec::new(), bytes }
-    }
+    pub observed: Observed,
 }
 
 impl Request<'_> {
-    pub fn is_recheck(&self) -> bool {
-        self.event == Event::Recheck
-    }
-
     pub fn attempt(
         &self,
         workspace: &Workspace,
         choose: impl FnOnce(&Reader<'_>) -> Result<Vec<Entry<Task>>>,
     ) -> Result<Checkpointed> {
         self.require_words()?;
-        let mut session = workspace.write()?;
+        let session = workspace.write()?;
         let tasks = choose(&session.reader)?;
         if tasks.is_empty() {
             let remarks = vec!["No evidence is stale.".to_owned()];
@@ -78,122 +58,95 @@ impl Request<'_> {
                 dry_run: true,
                 ..attempt.report(workspace, &attempt.content(workspace, Vec::new()))
             });
+        } else if attempt.planned.is_empty() {
+            return attempt.commit(&session);
         }
-        if !attempt.planned.is_empty() {
-            drop(session);
-            let run = |check| {
-                runner::run(check, &workspace.layout().root, &attempt.masker, &*workspace.options.progress)
-            };
-            attempt.results = attempt.planned.iter().map(run).collect::<Result<_>>()?;
-            session = workspace.write()?;
-            if let Err(refusal) =
-                attempt.require_passed().and_then(|()| attempt.require_unchanged(&session.reader))
-            {
-                attempt.log_failure(&session, &refusal);
-                return Err(refusal.detail("checks", &attempt.results));
-            }
-        }
-        attempt.commit(&session)
-    }
-
-    fn require_words(&self) -> Result<()> {
-        let is_blank = |text: &String| text.trim().is_empty();
-        if self.proof.message.as_ref().is_some_and(is_blank) {
-            return Err(missing_message());
-        }
-        if self.proof.attest.iter().any(is_blank) {
-            return Err(
-                Error::invalid("an attestation can't be empty").hint("Say what was observed, and by whom.")
-            );
-        }
-        Ok(())
+        drop(session);
+        let run = |check| {
+            runner::run(check, &workspace.work_layout().root, &attempt.masker, &*workspace.options.progress)
+        };
+        attempt.results = attempt.planned.iter().map(run).collect::<Result<_>>()?;
+        attempt.conclude(&workspace.write()?).map_err(|refusal| refusal.detail("checks", &attempt.results))
     }
 
     /// Judges the tasks before anything is written, then gives each its token.
     fn prepare(&self, session: &Session<'_>, tasks: &[Entry<Task>]) -> Result<Attempt<'_>> {
-        let reader = &session.reader;
+        let (reader, judge) = (&session.reader, session.reader.judge());
         let mark = |draft: &mut Draft<Task>| self.proof.declared.write_with(reader, draft, &self.event);
         let mut candidates = Vec::new();
         for task in tasks {
             let (bytes, mut draft) = reader.load(task)?;
             mark(&mut draft)?;
-            candidates.push(Candidate::new(task, bytes, draft));
+            let previous = if task.detail.checkpoint.is_some() {
+                judge.closings.of(task)?.into_iter().next()
+            } else {
+                None
+            };
+            candidates.push(Candidate {
+                task: task.with_record(draft.after()),
+                document: draft.document,
+                previous,
+                bytes,
+            });
         }
-        self.judge(reader, &candidates)?;
-        let mut planned = self.plan_checks(reader, &candidates)?;
+        let mut planned = self.admit(reader, &candidates)?;
         if !self.proof.dry_run {
+            self.require_allowed_checks(reader, &candidates, &planned)?;
+            // Before anything is staged here, since the answer may be another worktree.
+            if !planned.is_empty() && !self.is_recheck() {
+                reader.workspace.require_known_folder(|| {
+                    Ok(Observed::before_checks(reader, &candidates, &[])?.shows_no_work())
+                })?;
+            }
             for candidate in &mut candidates {
                 let task = session.update(&candidate.task, mark)?;
                 let (bytes, draft) = reader.load(&task)?;
-                *candidate = Candidate::new(&task, bytes, draft);
+                (candidate.task, candidate.document, candidate.bytes) =
+                    (task.with_record(draft.after()), draft.document, bytes);
             }
             // An editor may have saved a task since it was judged.
-            self.judge(reader, &candidates)?;
-            planned = self.plan_checks(reader, &candidates)?;
-        }
-        let coverage = reader.judge().coverage;
-        coverage.prepare(candidates.iter().flat_map(|candidate| &candidate.task.files))?;
-        for candidate in &mut candidates {
-            candidate.files = coverage.file_sets(&candidate.task.files, None)?;
-        }
-        let masker = Masker::new(&reader.workspace.options.environment);
-        let results = planned.iter().map(|check| CheckResult::planned(check, &masker)).collect();
-        Ok(Attempt { request: self, candidates, planned, results, masker, git: git::state(reader.layout) })
-    }
-
-    fn judge(&self, reader: &Reader<'_>, candidates: &[Candidate]) -> Result<()> {
-        let together = candidates.iter().map(|candidate| candidate.task.path.as_str()).collect();
-        for Candidate { task, document, .. } in candidates {
-            gate::require_readable(task)?;
-            require_permitted(reader, task, self.action(reader, task)?)?;
-            if !self.keep_open {
-                gate::require_finished(&reader.index, task, document, &together)?;
+            let again = self.admit(reader, &candidates)?;
+            if again != planned {
+                planned = again;
+                self.require_allowed_checks(reader, &candidates, &planned)?;
             }
         }
-        Ok(())
-    }
+        let observed = Observed::before_checks(reader, &candidates, &planned)?;
 
-    fn action(&self, reader: &Reader<'_>, task: &Record<Task>) -> Result<Action> {
-        if self.keep_open {
-            return Ok(Action::RecordProgress);
-        }
-        if self.is_recheck() && reader.judge().confirmation(task)?.is_ok() {
-            return Ok(Action::Renew);
-        }
-        let has_checks = !gate::plan_checks(&reader.layout.settings, &[task], &self.proof.run)?.is_empty();
-        Ok(Action::Close { has_evidence: has_checks || !self.proof.attest.is_empty() })
-    }
-
-    fn plan_checks(&self, reader: &Reader<'_>, candidates: &[Candidate]) -> Result<Vec<PlannedCheck>> {
-        let tasks: Vec<&Record<Task>> = candidates.iter().map(|candidate| &candidate.task.record).collect();
-        let planned = gate::plan_checks(&reader.layout.settings, &tasks, &self.proof.run)?;
-        if self.proof.dry_run {
-            return Ok(planned);
-        }
-        require_trusted(reader.workspace, &planned)?;
-        // A recheck that checks nothing would only wipe the stale mark.
-        let needs_check = self.is_recheck() && self.proof.attest.is_empty();
-        if let Some(task) =
-            tasks.iter().find(|task| needs_check && !planned.iter().any(|check| check.is_for(task)))
-        {
-            let message = format!("{} has no configured check to run again", task.id());
-            return Err(Error::refused("NO_EVIDENCE", message).hint(hint!(
-                "Give one with `{}`, or a statement with `{}`. A command that history recorded is never run.",
-                call!("recheck {} --run COMMAND", task.id()),
-                call!("recheck {} --attest TEXT", task.id())
-            )));
-        }
-        Ok(planned)
+        let masker =
+            reader.workspace.new_masker(if planned.is_empty() { Depth::Near } else { Depth::Everywhere });
+        let results = planned.iter().map(|check| CheckResult::planned(check, &masker)).collect();
+        Ok(Attempt { request: self, candidates, planned, results, masker, observed })
     }
 }
 
 impl Attempt<'_> {
+    /// Once the checks have run. A failure is recorded where that closes nothing new.
+    fn conclude(&mut self, session: &Session<'_>) -> Result<Checkpointed> {
+        let unchanged = self.require_unchanged(&session.reader);
+        let Err(failure) = self.require_passed() else {
+            unchanged.inspect_err(|refusal| self.log_refusal(session, refusal))?;
+            return self.commit(session);
+        };
+        if self.request.keep_open && unchanged.is_ok() {
+            return self.commit(session);
+        }
+        // The old evidence must not stand, even if something else has changed meanwhile.
+        if self.request.is_recheck() && self.observed.is_concluded {
+            let recorded = self.commit(session)?;
+            self.log(session, &failure.message);
+            return Err(failure.detail("checkpoint", recorded.id));
+        }
+        self.log_refusal(session, &failure);
+        Err(failure)
+    }
+
     fn require_passed(&self) -> Result<()> {
         let failed: Vec<&CheckResult> = self.results.iter().filter(|result| !result.passed()).collect();
         let Some(first) = failed.first() else { return Ok(()) };
         let hint = match &self.candidates[..] {
             [first, ..] if self.request.is_recheck() => hint!(
-                "What was done stays done, with its old evidence. Record the regression as a new task: {}",
+                "It stays done, and its evidence is failing until the check passes. Record the regression as a new task: {}",
                 call!("task add {}", format!("Repair: {}", clip(&first.task.title, 60)))
             ),
             _ => hint!("The tasks are still staged. Fix the cause and run the same command again."),
@@ -203,36 +156,48 @@ impl Attempt<'_> {
         Err(Error::refused(code, message.join("; ")).hint(hint))
     }
 
-    fn require_unchanged(&self, reader: &Reader<'_>) -> Result<()> {
-        let coverage = reader.judge().coverage;
-        coverage.prepare(self.candidates.iter().flat_map(|candidate| &candidate.task.files))?;
-        for Candidate { task, bytes, files, .. } in &self.candidates {
-            let is_same_text = reader.layout.read(&task.path).is_ok_and(|now| now == *bytes);
-            let changed = if is_same_text { coverage.changes(files, None)? } else { vec![task.path.clone()] };
+    fn require_unchanged(&mut self, reader: &Reader<'_>) -> Result<()> {
+        let changed = self.observed.after_checks(reader, &self.planned)?;
+        for (Candidate { task, bytes, .. }, mut changed) in self.candidates.iter().zip(changed) {
+            if !reader.layout.read(&task.path).is_ok_and(|now| now == *bytes) {
+                changed = vec![task.path.clone()];
+            }
             if !changed.is_empty() {
-                let message =
-                    format!("{} changed while the checks for {} ran", some_of(&changed, 5), task.id());
+                let files = crate::record::text::some_of(&changed, 5);
                 let hint = "Run it again. If a check writes those files, add them to .gitignore or take them out \
                             of the task's files.";
+                let message = format!("{files} changed while the checks for {} ran", task.id());
                 return Err(Error::refused("CHANGED_DURING_CHECKS", message).hint(hint));
             }
         }
-        self.request.judge(reader, &self.candidates)
+        self.request.admit(reader, &self.candidates).map(drop)
+    }
+
+    fn log_refusal(&self, session: &Session<'_>, refusal: &Error) {
+        self.log(session, &format!("No checkpoint: {}", refusal.message));
     }
 
     /// So that retrying until green shows. The refusal matters more than a failure to log it.
-    fn log_failure(&self, session: &Session<'_>, refusal: &Error) {
-        let mut text = format!("No checkpoint: {}.", refusal.message);
+    fn log(&self, session: &Session<'_>, what: &str) {
+        let mut text = format!("{what}.");
         let failed = self.results.iter().find(|result| !result.passed());
         if let Some(line) =
             failed.and_then(|result| result.output.lines().rfind(|line| !line.trim().is_empty()))
         {
-            text += &format!(" Last output: {}", clip(line.trim(), 200));
+            text += &format!(" Last output: {}", crate::record::markdown::code_span(&clip(line.trim(), 200)));
         }
         for Candidate { task, .. } in &self.candidates {
+            let has_passed = self
+                .planned
+                .iter()
+                .zip(&self.results)
+                .all(|(check, result)| !check.is_for(task) || result.passed());
             let _ = session.update(task, |draft| {
                 if self.request.is_recheck() {
                     draft.remove(&["stage_token"])?;
+                }
+                if self.request.is_recheck() && failed.is_some() && has_passed {
+                    return Ok(());
                 }
                 draft.log(session.reader.workspace, Some("failed"), &text)
             });
@@ -246,10 +211,17 @@ impl Attempt<'_> {
         let (id, path) = (Some(record.checkpoint_id()), Some(record.path.clone()));
         let mut report = Checkpointed { id, path, ..self.report(workspace, &content) };
         session.settle()?;
+        if self.request.keep_open && report.tasks.iter().any(|task| task.evidence == Level::Failing) {
+            report.remarks.push("The progress is recorded as failing.".to_owned());
+        }
         if !self.request.is_recheck() && !self.request.keep_open {
             let mut closed = Vec::new();
             for candidate in &self.candidates {
                 closed.extend(reader.index.at::<Task>(&candidate.task.path)?);
+                if candidate.previous.is_none() {
+                    // The task is closed by now. At worst its notes are taken for outdated.
+                    let _ = confirm_notes_of(session, &candidate.task);
+                }
             }
             report.now_ready = made_ready(reader, &Vec::from_iter(closed.iter().map(|task| &task.record)))?;
             report.remarks.extend(self.promotion_advice(reader)?);

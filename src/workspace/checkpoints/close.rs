@@ -4,7 +4,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::attempt::Request;
+use super::admission::Request;
 use super::{Checkpointed, Declared};
 use crate::hint::{call, hint};
 use crate::history::Level;
@@ -125,7 +125,7 @@ pub struct Recheck {
     /// The done tasks
     #[arg(value_name = "ID", required_unless_present = "stale", conflicts_with = "stale")]
     pub ids: Vec<String>,
-    /// Every done task whose evidence is stale
+    /// Every done task whose evidence is stale or failing
     // That is what no ids mean. On the command line it has to be said.
     #[arg(long)]
     #[serde(skip)]
@@ -146,10 +146,10 @@ impl Recheck {
 
 fn with_stale_evidence(reader: &Reader<'_>) -> Result<Vec<Entry<Task>>> {
     let (judge, done) = (reader.judge(), reader.index.tasks_with_status(Status::Done)?);
-    judge.coverage.prepare(done.iter().flat_map(|task| &task.files))?;
+    judge.prepare(&done)?;
     let mut stale = Vec::new();
     for task in done {
-        if judge.of_task(&task)?.level == Level::Stale {
+        if matches!(judge.of_task(&task)?.level, Level::Stale | Level::Failing) {
             stale.push(task);
         }
     }

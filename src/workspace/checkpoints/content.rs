@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::attempt::{Attempt, Candidate};
+use super::observed::TaskFiles;
 use crate::history::Level;
 use crate::history::gate::PlannedCheck;
 use crate::history::runner::CheckResult;
-use crate::record::checkpoint::{Attachments, CheckRun, FORMAT, TaskEntry};
-use crate::record::digest::{Hasher, digest};
+use crate::record::checkpoint::{Attachments, CheckRun, FORMAT, TIMED_OUT, TaskEntry};
+use crate::record::digest::digest;
 use crate::record::text::{some_of, with_lf};
 use crate::record::{Checkpoint, CheckpointFile, CheckpointId, Kind, Record, Ref, Status};
 use crate::store::git;
@@ -42,11 +43,15 @@ pub struct Checkpointed {
 impl Attempt<'_> {
     pub fn content(&self, workspace: &Workspace, parents: Vec<String>) -> Checkpoint {
         let proof = self.request.proof;
-        let clean = |text: &String| self.masker.mask(with_lf(text).trim());
+        let clean = |text: &String| {
+            workspace.note_masked(self.masker.find(text));
+            self.masker.mask(with_lf(text).trim())
+        };
+        proof.run.iter().for_each(|command| workspace.note_masked(self.masker.find(command)));
         let run = |(check, result): (&PlannedCheck, &CheckResult)| CheckRun {
             name: result.name.clone(),
             command: result.command.clone(),
-            exit_code: result.exit_code.unwrap_or_default(),
+            exit_code: if result.timed_out { TIMED_OUT } else { result.exit_code.unwrap_or_default() },
             duration_ms: result.duration_ms,
             configured: check.is_configured.then(|| digest(&check.command)),
         };
@@ -56,12 +61,19 @@ impl Attempt<'_> {
             author: workspace.caller().name().clone(),
             time: workspace.whole_second(),
             parents,
-            git: self.git.clone(),
-            tasks: self.candidates.iter().map(|candidate| self.entry(candidate)).collect(),
+            git: self.observed.git.clone(),
+            tasks: self
+                .candidates
+                .iter()
+                .zip(&self.observed.tasks)
+                .map(|(candidate, files)| self.entry(candidate, files))
+                .collect(),
             checks: self.planned.iter().zip(&self.results).map(run).collect(),
             attestations: proof.attest.iter().map(clean).collect(),
-            losses: Vec::new(),
+            renews: self.observed.renews.clone(),
+            ..Checkpoint::default()
         }
+        .masked(|text| self.masker.mask(text))
     }
 
     fn message_from_titles(&self) -> String {
@@ -70,7 +82,11 @@ impl Attempt<'_> {
         format!("{}{}", if self.request.is_recheck() { "Recheck: " } else { "" }, some_of(&titles, 3))
     }
 
-    fn entry(&self, Candidate { task, files, .. }: &Candidate) -> TaskEntry {
+    fn entry(
+        &self,
+        Candidate { task, .. }: &Candidate,
+        TaskFiles { declared, changes }: &TaskFiles,
+    ) -> TaskEntry {
         let runs = self.planned.iter().zip(&self.results).filter(|(check, _)| check.is_for(task));
         TaskEntry {
             id: task.task_id(),
@@ -80,7 +96,10 @@ impl Attempt<'_> {
             outcome: if self.request.keep_open { Status::Active } else { Status::Done },
             goal: task.detail.goal.digest.clone(),
             checks: runs.map(|(_, result)| result.name.clone()).collect(),
-            files: files.clone(),
+            files: declared.clone(),
+            changed: changes.files.clone(),
+            changed_total: changes.total,
+            commits: changes.commits.clone(),
         }
     }
 
@@ -89,7 +108,7 @@ impl Attempt<'_> {
             snapshots: self
                 .candidates
                 .iter()
-                .map(|candidate| candidate.document.content().to_owned())
+                .map(|candidate| self.masker.mask(candidate.document.content()))
                 .collect(),
             outputs: self.results.iter().map(|result| result.output.clone()).collect(),
         }
@@ -112,6 +131,10 @@ impl Attempt<'_> {
             }
         }
         remarks.truncate(MAX_EMPTY_NAMED);
+        if !self.observed.written_by_checks.is_empty() {
+            let files = some_of(&Vec::from_iter(&self.observed.written_by_checks), 5);
+            remarks.push(format!("Changed while the checks ran, and so not covered: {files}. If a check writes them, add them to .gitignore."));
+        }
         if content.git.is_none() {
             remarks.extend(git::refusal(&workspace.layout().root).map(|refusal| refusal.to_remark()));
         }
@@ -132,13 +155,13 @@ pub fn seal(
     attachments: &Attachments,
 ) -> Result<Record<CheckpointFile>> {
     let text = content.render(attachments);
-    let name = content.file_name(&Hasher::default().update(text.as_bytes()).full_hash());
-    let path = format!("{}/{name}", session.reader.layout.home(Kind::Checkpoint));
-    let record = Record::read_checkpoint(&path, text.as_bytes());
-    if !record.detail.intact || record.detail.content != *content {
+    let (file, problem) = CheckpointFile::read("", text.as_bytes());
+    if problem.is_some() || file.content != *content {
         return Err(Error::failed("UNSAFE_EDIT", "the checkpoint would not read back as it was written")
             .hint("Simplify its message. The tasks are still staged."));
     }
+    let path = format!("{}/{}", session.reader.layout.home(Kind::Checkpoint), content.file_name(&file.hash));
+    let record = Record::of_checkpoint(&path, CheckpointFile { intact: true, ..file }, None);
     // The name holds the hash, so a file that has it already is this one.
     session.writer.create(&path, text.as_bytes())?;
     Ok(session.written(record)?.record)

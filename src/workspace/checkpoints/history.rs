@@ -6,11 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::history::commits::Commit;
 use crate::history::{Chain, Evidence, Judge, Level};
-use crate::index::{Entry, OnlyKind, Stored};
-use crate::record::checkpoint::{Attachments, GitState};
+use crate::index::{Entry, OnlyKind};
+use crate::record::checkpoint::{Attachments, Digests, GitState};
 use crate::record::text::Text;
-use crate::record::{ActorName, CheckpointFile, CheckpointId, Kind, Problem, Status, Task, TaskId};
+use crate::record::{ActorName, CheckpointFile, CheckpointId, Problem, Status, Task, TaskId};
 use crate::resume::{Few, Overview};
 use crate::search::links::checkpoints_of;
 use crate::workspace::{Page, Reader};
@@ -26,6 +27,16 @@ pub struct RecordedTask {
     pub evidence: Level,
     #[serde(flatten)]
     pub detail: Evidence,
+    /// Those that name it, and the one that brought this checkpoint.
+    pub commits: Vec<Commit>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct RecordedGit {
+    pub commit: Option<String>,
+    pub dirty: bool,
+    #[serde(skip_serializing_if = "Digests::is_empty")]
+    pub uncommitted: Digests,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -51,13 +62,16 @@ pub struct CheckpointSummary {
     /// The full hashes, as in the file.
     pub parents: Vec<String>,
     pub parent_ids: Vec<CheckpointId>,
-    pub git: Option<GitState>,
+    pub git: Option<RecordedGit>,
     pub tasks: Vec<RecordedTask>,
     pub tasks_total: usize,
     pub checks: Vec<RecordedCheck>,
     pub attestations: Vec<String>,
     /// The checkpoints whose loss this one accepts.
     pub losses: Vec<CheckpointId>,
+    /// Those out of which it took a secret.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub redactions: Vec<CheckpointId>,
 }
 
 impl CheckpointSummary {
@@ -71,18 +85,18 @@ impl CheckpointSummary {
         let listed =
             content.tasks.iter().filter(|task| only.is_none_or(|id| *id == task.id)).take(MAX_TASKS_LISTED);
         let tasks = listed.map(|task| {
-            let damaged = Evidence {
-                level: Level::Unconfirmed,
-                summary: "unconfirmed: the checkpoint's file was changed".to_owned(),
-                ..Evidence::default()
+            let detail = if file.intact {
+                judge.of_entry(entry, task)?
+            } else {
+                Evidence::unconfirmed("the checkpoint's file was changed")
             };
-            let detail = if file.intact { judge.of_entry(content, task)? } else { damaged };
             Ok(RecordedTask {
                 id: task.id.clone(),
                 title: task.title.clone(),
                 outcome: task.outcome,
                 evidence: detail.level,
                 detail,
+                commits: judge.commits()?.of_task(&task.id, Some(&entry.checkpoint_id())),
             })
         });
         Ok(Self {
@@ -95,7 +109,11 @@ impl CheckpointSummary {
             time: content.time,
             parents: content.parents.clone(),
             parent_ids: content.parents.iter().map(|hash| CheckpointId::of_hash(hash)).collect(),
-            git: content.git.clone(),
+            git: content.git.clone().map(|GitState { commit, dirty, uncommitted }| RecordedGit {
+                commit,
+                dirty,
+                uncommitted,
+            }),
             tasks: tasks.collect::<Result<_>>()?,
             tasks_total: content.tasks.len(),
             checks: content
@@ -110,6 +128,7 @@ impl CheckpointSummary {
                 .collect(),
             attestations: content.attestations.clone(),
             losses: content.losses.iter().map(|loss| loss.id.clone()).collect(),
+            redactions: content.redactions.iter().map(|one| CheckpointId::of_hash(&one.was)).collect(),
         })
     }
 }
@@ -131,7 +150,7 @@ impl HistoryRequest {
     /// The newest first.
     pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<History> {
         let task = self.id.as_ref().map(|name| reader.find::<Task>(name)).transpose()?;
-        let CheckpointOrder(mut keys) = checkpoint_order(reader)?;
+        let mut keys = Chain::order(&reader.index)?;
         if let Some(task) = &task {
             let holders: foldhash::HashSet<i64> =
                 checkpoints_of(&reader.index, task)?.iter().map(|entry| entry.key).collect();
@@ -139,23 +158,13 @@ impl HistoryRequest {
         }
         let (judge, only, total) = (reader.judge(), task.map(|task| task.task_id()), keys.len());
         let shown = reader.index.by_keys(&Vec::from_iter(page.of(keys)))?.only();
+        let entries = shown.iter().flat_map(|entry: &Entry<CheckpointFile>| {
+            entry.detail.content.tasks.iter().take(MAX_TASKS_LISTED)
+        });
+        judge.coverage.prepare(entries.flat_map(|task| task.digests()).map(|(pattern, _)| pattern))?;
         let checkpoints = shown.iter().map(|entry| CheckpointSummary::of(&judge, entry, only.as_ref()));
         Ok(History { total, checkpoints: checkpoints.collect::<Result<_>>()? })
     }
-}
-
-/// The checkpoints' keys in the index, the newest first.
-#[derive(Serialize, Deserialize)]
-pub struct CheckpointOrder(Vec<i64>);
-
-impl Stored for CheckpointOrder {}
-
-pub fn checkpoint_order(reader: &Reader<'_>) -> Result<CheckpointOrder> {
-    let work_out = || {
-        let chain = Chain::new(reader.index.checkpoints()?);
-        Ok(CheckpointOrder(chain.checkpoints.iter().map(|entry| entry.key).collect()))
-    };
-    reader.index.memo("history", &[Kind::Checkpoint], |_| true, work_out)
 }
 
 /// What is wrong with the chain, as far as the index knows. `verify` rereads the files.
@@ -165,9 +174,6 @@ pub fn history_defects(reader: &Reader<'_>) -> Result<Few<Problem>> {
 
 /// The snapshots and the checks' output in a checkpoint.
 pub fn checkpoint_attachments(reader: &Reader<'_>, name: &str) -> Result<Attachments> {
-    attachments_of(reader, &reader.find(name)?)
-}
-
-pub(super) fn attachments_of(reader: &Reader<'_>, checkpoint: &Entry<CheckpointFile>) -> Result<Attachments> {
+    let checkpoint = reader.find::<CheckpointFile>(name)?;
     Ok(checkpoint.detail.content.attachments(&Text::decode(&reader.layout.read(&checkpoint.path)?).content))
 }

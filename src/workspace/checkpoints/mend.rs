@@ -8,7 +8,7 @@ use crate::policy::require_person;
 use crate::record::Checkpoint;
 use crate::record::checkpoint::{Attachments, FORMAT};
 use crate::record::text::with_lf;
-use crate::store::git;
+
 use crate::workspace::arguments::require_text;
 use crate::{Error, Result, Workspace};
 
@@ -44,7 +44,7 @@ impl Mend {
             author: workspace.caller().name().clone(),
             time: workspace.whole_second(),
             parents: chain.heads(),
-            git: git::state(workspace.layout()),
+
             losses: self.ids.iter().map(loss).collect::<Result<_>>()?,
             ..Checkpoint::default()
         };

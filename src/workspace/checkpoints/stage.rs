@@ -5,11 +5,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::hint::{call, hint};
+use crate::history::changes::Tree;
 use crate::history::gate;
 use crate::index::Entry;
 use crate::lifecycle::Event;
 use crate::policy::{Action, ApprovalStatus, permit};
-use crate::record::name::is_within;
 use crate::record::text::some_of;
 use crate::record::{ActorName, Kind, Record, Ref, Status, Task};
 use crate::store::patterns::Pattern;
@@ -17,6 +17,7 @@ use crate::store::{Layout, git};
 use crate::workspace::access::Draft;
 use crate::workspace::records::values;
 use crate::workspace::tasks::apply_event;
+use crate::workspace::upkeep::ignored_folders;
 use crate::workspace::{Number, Reader};
 use crate::{Error, Result, Workspace};
 
@@ -128,7 +129,7 @@ impl Stage {
         })?;
         let mut staging = staging(&staged.reader, &staged.tasks)?;
         for (listed, task) in staging.staged.iter_mut().zip(&staged.tasks) {
-            listed.suggested_files = undeclared_changes(workspace.layout(), task);
+            listed.suggested_files = undeclared_changes(&staged.reader, task)?;
             staging.remarks.extend(suggest_files(workspace, task, &listed.suggested_files));
         }
         Ok(staging)
@@ -180,6 +181,9 @@ pub fn status(reader: &Reader<'_>) -> Result<Staging> {
         }
         None => staging.remarks.extend(git::refusal(&layout.root).map(|refusal| refusal.to_remark())),
     }
+    staging.remarks.extend(
+        ignored_folders(layout).iter().map(|problem| format!("Note: {}. {}", problem.message, problem.hint)),
+    );
     Ok(staging)
 }
 
@@ -231,17 +235,20 @@ pub(super) fn require_permitted(reader: &Reader<'_>, task: &Record<Task>, action
     permit(&reader.layout.settings.policy, &ApprovalStatus::of(reader.layout, task)?, task, action)
 }
 
-fn undeclared_changes(layout: &Layout, task: &Record<Task>) -> Vec<String> {
+fn undeclared_changes(reader: &Reader<'_>, task: &Record<Task>) -> Result<Vec<String>> {
     let declared: Vec<Pattern> = task.files.iter().filter_map(|typed| Pattern::new(typed).ok()).collect();
-    let changed = task.detail.start_commit.as_ref().and_then(|commit| git::changed_since(layout, commit));
-    let is_work = |path: &String| {
-        !is_within(path, layout.home(Kind::Note)) && !declared.iter().any(|pattern| pattern.matches(path))
-    };
-    changed.into_iter().flatten().filter(is_work).take(MAX_LISTED).collect()
+    if task.detail.start_commit.is_none() {
+        return Ok(Vec::new());
+    }
+    let work = reader.work();
+    let Some(tree) = Tree::read(&work)? else { return Ok(Vec::new()) };
+    let changed = tree.changes_of(&work, task, None)?.files.into_keys();
+    Ok(changed.filter(|path| !declared.iter().any(|pattern| pattern.matches(path))).collect())
 }
 
 fn suggest_files(workspace: &Workspace, task: &Record<Task>, files: &[String]) -> Option<String> {
-    if files.is_empty() {
+    // With none declared, what it changed is covered anyway.
+    if files.is_empty() || task.files.is_empty() {
         return None;
     }
     let named = files.iter().take(MAX_SUGGESTED);

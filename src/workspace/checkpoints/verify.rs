@@ -7,14 +7,17 @@ use serde::Serialize;
 use crate::hint::shell_word;
 use crate::history::{Chain, Defect, mend_advice};
 use crate::index::Entry;
-use crate::record::digest::Hasher;
+use crate::record::checkpoint::Attachments;
+use crate::record::text::{Text, one_line};
 use crate::record::{CheckpointFile, CheckpointId, Kind, Problem, Record, Task};
+use crate::secrets::is_masked_form;
 use crate::store::{Layout, git};
 use crate::workspace::{Page, Reader};
 use crate::{Error, Result};
 
 /// Asking git about each missing checkpoint searches all of its history.
 const MAX_EXPLAINED: usize = 10;
+const MAX_VERSIONS_TRIED: usize = 20;
 
 #[derive(Debug, Clone, Args)]
 pub struct Verify {
@@ -78,21 +81,40 @@ pub fn reread_chain(reader: &Reader<'_>) -> Result<Chain> {
         Ok(bytes) => entry.with_record(Record::read_checkpoint(&entry.path, &bytes)),
         Err(_) => entry,
     };
-    Ok(Chain::new(reader.index.checkpoints()?.into_par_iter().map(reread).collect()))
+    let mut checkpoints: Vec<Entry<CheckpointFile>> =
+        reader.index.checkpoints()?.into_par_iter().map(reread).collect();
+    for entry in &mut checkpoints {
+        reader.index.apply_redaction(&entry.record.head, &mut entry.record.detail)?;
+    }
+    Ok(Chain::new(checkpoints))
 }
 
 /// Adds where git last saw each missing checkpoint, which tells a cherry-pick from a deletion.
 pub fn explained_defects(layout: &Layout, chain: &Chain, tasks: &[Entry<Task>]) -> Vec<Problem> {
     let defects = chain.defects(tasks.iter().map(|task| &task.record)).into_iter().enumerate();
     defects
-        .map(|(at, defect)| if at < MAX_EXPLAINED { explain(layout, defect) } else { defect.problem })
+        .map(|(at, defect)| if at < MAX_EXPLAINED { explain(layout, chain, defect) } else { defect.problem })
         .collect()
 }
 
-fn explain(layout: &Layout, Defect { mut problem, loss }: Defect) -> Problem {
+fn explain(layout: &Layout, chain: &Chain, Defect { mut problem, loss }: Defect) -> Problem {
     let Some(id) = loss.map(|loss| loss.id) else { return problem };
     let pattern = format!("{}/*-{}.md", layout.home(Kind::Checkpoint), id.short_hash());
-    let Some(origin) = git::origin_of(&layout.root, &pattern) else { return problem };
+    let is_sound = |origin: &git::Origin| {
+        let text = git::text_at(&layout.root, &origin.commit, &origin.path);
+        text.is_some_and(|text| {
+            chain.would_accept(&origin.path, &CheckpointFile::read(&origin.path, text.as_bytes()).0)
+        })
+    };
+    // The latest first, so that a redacted secret isn't brought back.
+    let Some(origin) = git::origins_of(&layout.root, &pattern).take(MAX_VERSIONS_TRIED).find(is_sound) else {
+        let is_tracked = git::status(layout).is_some_and(|status| status.commit.is_some());
+        let hint = format!(
+            "No commit has it as it was written. Restore it from a backup or another clone. {}",
+            mend_advice(&id)
+        );
+        return if is_tracked { Problem { hint, ..problem } } else { problem };
+    };
     if !origin.is_ancestor && problem.code == "CHECKPOINT_MISSING" {
         problem.message +=
             &format!("; a cherry-pick or a partial merge left it behind, in commit {}", origin.commit);
@@ -115,16 +137,17 @@ fn lost_since(layout: &Layout, reference: &str, chain: &Chain) -> Result<Vec<Pro
         .ok_or_else(unknown)?;
     let listed = git::output(root, &["ls-tree", "-r", "-z", "--name-only", commit.trim(), "--", home])
         .ok_or_else(unknown)?;
-    let hashes: foldhash::HashSet<&String> =
-        chain.checkpoints.iter().map(|entry| &entry.detail.hash).collect();
-    let intact: foldhash::HashSet<CheckpointId> = chain.intact().map(|entry| entry.checkpoint_id()).collect();
-    let is_as_it_was = |path: &str| {
-        let text = git::output(root, &["show", &format!("{}:./{path}", commit.trim())]);
-        text.is_some_and(|text| hashes.contains(&Hasher::default().update(text.as_bytes()).full_hash()))
-    };
+    let here: foldhash::HashMap<CheckpointId, &Entry<CheckpointFile>> =
+        chain.checkpoints.iter().map(|entry| (entry.checkpoint_id(), &**entry)).collect();
+    let redacted: foldhash::HashSet<CheckpointId> =
+        chain.redactions().map(|one| CheckpointId::of_hash(&one.was)).collect();
     let mut lost = Vec::new();
     for (path, id) in listed.split('\0').filter_map(|path| Some((path, CheckpointId::in_file_name(path)?))) {
-        if intact.contains(&id) || is_as_it_was(path) {
+        if here.get(&id).is_some_and(|entry| entry.detail.intact) && !redacted.contains(&id) {
+            continue;
+        }
+        let then = git::text_at(root, commit.trim(), path).unwrap_or_default();
+        if here.get(&id).is_some_and(|entry| is_only_redacted(layout, entry, &then)) {
             continue;
         }
         let (code, what) = if layout.absolute(path).exists() {
@@ -136,6 +159,25 @@ fn lost_since(layout: &Layout, reference: &str, chain: &Chain) -> Result<Vec<Pro
         lost.push(Problem::new(code, 1, format!("checkpoint {id} {what} {reference}"), hint).at(path));
     }
     Ok(lost)
+}
+
+/// Whether a checkpoint says what it said `then`, masked secrets aside. A redaction can hide words,
+/// and must not pass for a licence to change them.
+fn is_only_redacted(layout: &Layout, entry: &Entry<CheckpointFile>, then: &str) -> bool {
+    if !entry.detail.intact {
+        return CheckpointFile::read(&entry.path, then.as_bytes()).0.hash == entry.detail.hash;
+    }
+    let now = Text::decode(&layout.read(&entry.path).unwrap_or_default()).content;
+    let [now, then] = [&now, then].map(|text| {
+        let (file, _) = CheckpointFile::read(&entry.path, text.as_bytes());
+        let mut texts = file.content.texts();
+
+        let Attachments { snapshots, outputs } = file.content.attachments(text);
+        texts.extend(snapshots.iter().chain(&outputs).map(|block| one_line(block)));
+        texts
+    });
+    let is_same = |(now, then): (&String, &String)| is_masked_form(now, then) || is_masked_form(then, now);
+    now.len() == then.len() && now.iter().zip(&then).all(is_same)
 }
 
 fn is_hash(typed: &str) -> bool {

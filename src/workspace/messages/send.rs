@@ -60,10 +60,12 @@ impl NewMessage {
             home.mail()?.mailbox(&to)?.require_room(limits, &to, self.purpose)?;
         }
         let is_known = knows(home, &to)? || workspace.caller().is(&to) || knows(&here, &to)?;
-        let title = clip(&one_line(&self.text), 80).into_owned();
+        let text = workspace.mask_text(&self.text);
+        let title = clip(&one_line(&text), 80).into_owned();
         let new = NewRecord { kind: Kind::Message, id: random_id(Kind::Message), title };
         let about = (task.map(|task| task.task_id()), earlier.map(|earlier| earlier.message_id()));
-        let message = new.create::<Message>(&session, &self.document(workspace, &new.id, &to, about)?)?;
+        let message =
+            new.create::<Message>(&session, &self.document(workspace, &new.id, &to, &text, about)?)?;
         let mut changed = Changed::new(&message, "sent");
         if !is_known {
             changed.remarks.push(format!(
@@ -94,6 +96,7 @@ impl NewMessage {
         workspace: &Workspace,
         id: &str,
         to: &ActorName,
+        text: &str,
         (task, earlier): (Option<TaskId>, Option<MessageId>),
     ) -> Result<Document> {
         // The wait is counted in seconds, so the time is kept to the millisecond.
@@ -109,7 +112,7 @@ impl NewMessage {
             ("created", created.to_string().into()),
         ];
         let document = Document::compose(Kind::Message, &entries, "")
-            .and_then(|mut document| document.set_body(&Message::body_for(&self.text)).map(|()| document));
+            .and_then(|mut document| document.set_body(&Message::body_for(text)).map(|()| document));
         document.map_err(|problem| {
             Error::invalid(format!("the message can't be stored: {}", problem.message))
                 .hint("Nothing was sent.")

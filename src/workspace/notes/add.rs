@@ -82,10 +82,23 @@ impl NewNote {
         let session = workspace.write()?;
         let (reader, details) = (&session.reader, &self.details);
         let new = NewRecord::new(reader, Kind::Note, details.id.as_deref(), &self.title)?;
+        // Its files are still being changed by the task in hand, which mustn't make it outdated.
+        let in_hand = if self.origin.is_none() && !details.files.is_empty() {
+            only_task_in_hand(reader)?
+        } else {
+            None
+        };
         let entries = vec![
             ("kind", values::optional(reader, "kind", details.kind.as_deref())?),
             ("pinned", if details.pinned { Node::bare(true) } else { Node::Null }),
-            ("origin", values::optional(reader, "origin", self.origin.as_deref())?),
+            (
+                "origin",
+                values::optional(
+                    reader,
+                    "origin",
+                    self.origin.as_ref().or(in_hand.as_ref()).map(String::as_str),
+                )?,
+            ),
             ("tags", values::list(reader, "tags", &details.tags)?),
             ("aliases", values::list(reader, "aliases", &details.aliases)?),
             ("applies_to", values::list(reader, "applies_to", &details.applies_to)?),
@@ -93,7 +106,7 @@ impl NewNote {
             ("files", values::list(reader, "files", &details.files)?),
         ];
         let mut draft = new.draft(workspace, entries, &with_lf(self.body.as_deref().unwrap_or_default()))?;
-        remember_files(reader, &mut draft, Remember::All)?;
+        remember_files(&reader.work(), &mut draft, Remember::All)?;
         let note = new.create::<Note>(&session, &draft.document)?;
         similar.retain(|other| !note.detail.supersedes.contains(&other.record.id));
         Ok(AddedNote { changed: Changed::new(&note, "added"), similar })
@@ -158,6 +171,13 @@ impl Promote {
         let (body, origin) = (Some(entry.text.clone()), Some(task.path.clone()));
         NewNote { title, body, origin, details: self.details.clone() }.run(workspace)
     }
+}
+
+/// The path of the caller's active task, if they have just one.
+fn only_task_in_hand(reader: &Reader<'_>) -> Result<Option<String>> {
+    let mut active = reader.index.tasks_with_status(crate::record::Status::Active)?;
+    active.retain(|task| crate::lifecycle::is_held_by(&task.detail, reader.workspace.caller()));
+    Ok(active.pop().filter(|_| active.is_empty()).map(|task| task.record.head.path))
 }
 
 fn first_sentence(text: &str) -> String {

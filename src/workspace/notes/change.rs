@@ -1,18 +1,14 @@
-//! Adding to a note, and confirming that it still holds.
+//! Adding to a note.
 
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::hint::{call, hint};
 use crate::record::Note;
 use crate::record::markdown::ready_for_block;
 use crate::record::text::with_lf;
-use crate::record::yaml::Node;
-use crate::workspace::access::Draft;
 use crate::workspace::arguments::require_text;
 use crate::workspace::records::Changed;
-use crate::workspace::{Reader, Target};
 use crate::{Result, Workspace};
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
@@ -39,40 +35,4 @@ impl Append {
         })?;
         Ok(Changed::new(&note, "appended to"))
     }
-}
-
-impl Target {
-    /// Records that a note holds for its files as they are now.
-    pub fn confirm_note(&self, workspace: &Workspace) -> Result<Changed> {
-        let session = workspace.write()?;
-        let reader = &session.reader;
-        let note =
-            session.update(&reader.find(&self.id)?, |draft| remember_files(reader, draft, Remember::All))?;
-        let mut changed = Changed::new(&note, "confirmed");
-        if note.files.is_empty() {
-            let add = call!("set {} files+=PATH", note.id());
-            changed.remarks.push(
-                workspace.say(hint!("It names no files, so it can't become outdated. Add some: {}", add)),
-            );
-        }
-        Ok(changed)
-    }
-}
-
-/// Of which of a note's patterns the files are taken as they are now.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Remember {
-    All,
-    New,
-}
-
-pub fn remember_files(reader: &Reader<'_>, draft: &mut Draft<Note>, which: Remember) -> Result<()> {
-    let note = draft.after();
-    let kept = if which == Remember::New { &note.detail.files_seen[..] } else { &[] };
-    let mut seen = Vec::new();
-    for set in reader.judge().coverage.file_sets(&note.files, Some(&note.path))? {
-        let earlier = kept.iter().find(|(pattern, _)| *pattern == set.pattern);
-        seen.push((set.pattern, Node::from(earlier.map_or(&set.digest, |(_, digest)| digest))));
-    }
-    if seen.is_empty() { draft.remove(&["files_seen"]) } else { draft.set("files_seen", Node::Map(seen)) }
 }

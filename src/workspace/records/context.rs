@@ -6,9 +6,11 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::why::{Why, why};
 use crate::Result;
 use crate::history::Chain;
 use crate::index::{Entry, Mark, OnlyKind};
+use crate::record::checkpoint::TaskEntry;
 use crate::record::{CheckpointFile, Kind, Ref, Task};
 use crate::search::NoteSummary;
 use crate::search::links::{self, Link};
@@ -34,6 +36,8 @@ pub struct Links {
 #[serde(rename_all = "camelCase")]
 pub struct Context {
     pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<Why>,
     pub notes: Vec<NoteSummary>,
     pub tasks: Vec<TaskSummary>,
     pub checkpoints: Vec<CheckpointSummary>,
@@ -70,7 +74,7 @@ impl LinksRequest {
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct ContextRequest {
-    /// A file or folder of the project
+    /// A file or folder of the project; with :LINE, also why that line is as it is
     pub path: String,
 }
 
@@ -78,12 +82,15 @@ impl ContextRequest {
     /// What to know before touching a file or a folder: its notes, its open tasks and its checkpoints.
     pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<Context> {
         let (index, judge) = (&reader.index, reader.judge());
-        let path = Pattern::new(&reader.project_path(&self.path))?.as_str().to_owned();
+        let (typed, line) = self.path_and_line(reader)?;
+        let path = Pattern::new(&reader.project_path(typed))?.as_str().to_owned();
         let notes = concerning(&path, index.marked(Kind::Note, Mark::HasFiles)?);
         let mut tasks = concerning(&path, index.marked(Kind::Task, Mark::HasFiles)?).only::<Task>();
         tasks.retain(|task| task.detail.status.is_open());
         tasks.sort_by_key(|task| task.detail.status);
-        let mut checkpoints = Chain::new(index.checkpoints()?).checkpoints;
+        let chain = Chain::new(index.checkpoints()?);
+        let why = line.map(|line| why(reader, &path, line, &chain)).transpose()?;
+        let mut checkpoints = chain.checkpoints;
         checkpoints.retain(|checkpoint| covers(&checkpoint.detail, &path));
         Ok(Context {
             total: notes.len() + tasks.len() + checkpoints.len(),
@@ -97,7 +104,29 @@ impl ContextRequest {
                 .map(|entry| CheckpointSummary::of(&judge, entry, None))
                 .collect::<Result<_>>()?,
             path: if path.is_empty() { ".".to_owned() } else { path },
+            why,
         })
+    }
+
+    /// A file's own name may end like a line number.
+    fn path_and_line(&self, reader: &Reader<'_>) -> Result<(&str, Option<usize>)> {
+        let file = |typed: &str| reader.layout.absolute(&reader.project_path(typed));
+        let split =
+            self.path.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?)));
+        let Some((path, line)) = split.filter(|_| !file(&self.path).exists()) else {
+            return Ok((&self.path, None));
+        };
+        let bytes = reader
+            .layout
+            .confine(&reader.project_path(path))
+            .and_then(|_| reader.layout.read(&reader.project_path(path)))?;
+        let lines = bytes.split_inclusive(|byte| *byte == b'\n').count();
+        if !(1..=lines).contains(&line) {
+            return Err(
+                crate::Error::invalid(format!("{path} has no line {line}")).hint(format!("It has {lines}."))
+            );
+        }
+        Ok((path, Some(line)))
     }
 }
 
@@ -116,6 +145,9 @@ fn concerning(path: &str, records: Vec<Entry>) -> Vec<Entry> {
 }
 
 fn covers(checkpoint: &CheckpointFile, path: &str) -> bool {
-    let mut sets = checkpoint.content.tasks.iter().flat_map(|task| &task.files);
-    sets.any(|set| set.count > 0 && closeness(&set.pattern, path).is_some())
+    let is_covered = |task: &TaskEntry| {
+        let declared = task.files.iter().filter(|set| set.count > 0).map(|set| &set.pattern);
+        declared.chain(task.changed.keys()).any(|pattern| closeness(pattern, path).is_some())
+    };
+    checkpoint.content.tasks.iter().any(is_covered)
 }

@@ -35,6 +35,9 @@ pub fn export(reader: &Reader<'_>, mut take: impl FnMut(Exported) -> ControlFlow
     for kind in Kind::ALL {
         let mut entries = reader.index.all(kind)?;
         entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        if kind == Kind::Task {
+            judge.prepare(&reader.index.tasks_with_status(Status::Done)?)?;
+        }
         for entry in entries {
             if take(exported(reader, &judge, entry)?).is_break() {
                 return Ok(());

@@ -13,6 +13,7 @@ mod search;
 mod set;
 mod show;
 pub(super) mod values;
+mod why;
 
 pub use attachments::{attachment, find_attachment, follow};
 pub use changed::Changed;
@@ -24,5 +25,6 @@ pub use relocate::{Move, Moved};
 pub use search::Search;
 pub use set::Set;
 pub use show::{Show, Shown, ShownTask};
+pub use why::Why;
 
 pub(super) use relocate::finish_interrupted_move;

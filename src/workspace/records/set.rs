@@ -60,7 +60,7 @@ fn set_on_note(reader: &Reader<'_>, draft: &mut Draft<Note>, assignments: &[Assi
     if draft.after().files == draft.before.files {
         Ok(())
     } else {
-        remember_files(reader, draft, Remember::New)
+        remember_files(&reader.work(), draft, Remember::New)
     }
 }
 

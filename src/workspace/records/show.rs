@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::part::{Extent, cut, keep_latest, parse_lines, span_of_lines, span_of_section};
 use crate::Result;
+use crate::history::commits::Commit;
 use crate::history::{Evidence, Judge, Level};
 use crate::index::Entry;
 use crate::plan::readiness::{Readiness, Wait, waits};
@@ -50,6 +51,8 @@ pub struct ShownTask {
     pub evidence: Level,
     pub evidence_detail: Evidence,
     pub checkpoint: Option<CheckpointId>,
+    /// Those that name it, and the one that brought its checkpoint.
+    pub commits: Vec<Commit>,
     pub assignee: Option<ActorName>,
     pub staged_by: Option<ActorName>,
     pub parent: Option<String>,
@@ -221,6 +224,10 @@ impl Show {
                 freshness,
             })
         });
+        let mut problems = entry.problems.clone();
+        if let Some(task) = entry.clone().only::<Task>() {
+            problems.extend(judge.closings.undone(&task)?.map(|closing| closing.reopened_problem(&task)));
+        }
         Ok(Shown {
             record: entry.to_ref(),
             kind: entry.kind,
@@ -253,7 +260,7 @@ impl Show {
             aliases: entry.record.head.aliases,
             files: entry.record.head.files,
             created_by: entry.record.head.created_by,
-            problems: entry.record.head.problems,
+            problems,
         })
     }
 }
@@ -286,6 +293,7 @@ fn show_task(
         evidence: evidence.level,
         evidence_detail: evidence,
         importance: task.importance(),
+        commits: judge.commits()?.of_task(entry.id(), task.checkpoint.as_ref()),
         checkpoint: task.checkpoint,
         assignee: task.assignee,
         staged_by: task.staged_by,

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::hint::{call, hint};
+use crate::history::Level;
 use crate::history::gate::unknown_check;
 use crate::plan::readiness::{Wait, waiters, waits};
 use crate::policy::ApprovalStatus;
@@ -47,6 +48,14 @@ pub fn report_change(
         != (new.tier, new.leverage, &new.goal.digest, &task.files)
     {
         changed.remarks.extend(approval_needed(reader, task)?);
+    }
+    let has_gained = old.checks != new.checks || before.files != task.files;
+    if new.status == Status::Done && has_gained && reader.judge().of_task(task)?.level == Level::Stale {
+        changed.remarks.push(
+            reader
+                .workspace
+                .say(hint!("Its evidence is stale now. Renew it: {}", call!("recheck {}", task.id()))),
+        );
     }
     if old.checks != new.checks {
         changed.remarks.extend(missing_checks(reader, task));

@@ -167,7 +167,7 @@ impl TaskQuery {
             .collect();
         let is_done = |task: &&Entry<Task>| task.detail.status == Status::Done;
         let judge = reader.judge();
-        judge.coverage.prepare(tasks.iter().filter(is_done).flat_map(|task| &task.files))?;
+        judge.prepare(&tasks)?;
         let mut summaries = Vec::with_capacity(tasks.len());
         for task in &tasks {
             let place = places.remove(&task.key).unwrap_or_default();

@@ -54,7 +54,9 @@ impl Propose {
             require_proposable(&session.reader, &draft.before, &proposal)?;
             draft.set("proposal", proposal.to_node())?;
             draft.remove(&["approval"])?;
-            draft.log(workspace, Some("proposed"), &format!("\n{}", proposal.lines().join("\n")))
+            // A Markdown list starts on a line of its own.
+            let opening = if proposal.summary.is_none() { "Options:\n" } else { "" };
+            draft.log(workspace, Some("proposed"), &format!("{opening}{}", proposal.lines().join("\n")))
         })?;
         let remark = workspace.say(hint!("It waits for a person: {}", call!("approve {}", task.id())));
         Ok(Changed { remarks: vec![remark], ..Changed::of_task(&task, "proposed for") })

@@ -104,8 +104,10 @@ pub fn allows(reader: &Reader<'_>, task: &Record<Task>, event: &Event) -> bool {
 
 fn decide(reader: &Reader<'_>, task: &Record<Task>, event: &Event) -> Result<Vec<Edit>> {
     let workspace = reader.workspace;
-    let confirmation =
-        if task.detail.status == Status::Done { reader.judge().confirmation(task)?.ok() } else { None };
+    let (closings, status) = (reader.judge().closings, task.detail.status);
+    let confirmation = if status == Status::Done { closings.confirmation(task)?.ok() } else { None };
+    let was_closed = !status.is_open() || task.detail.checkpoint.is_some();
+    let last = if was_closed { closings.of(task)?.into_iter().next() } else { None };
     let situation = Situation {
         task,
         caller: workspace.caller(),
@@ -113,7 +115,8 @@ fn decide(reader: &Reader<'_>, task: &Record<Task>, event: &Event) -> Result<Vec
         claim: reader.claims_for(&task.detail).and_then(|claims| claims.on(task)),
         approval: workspace.agent().map(|_| ApprovalStatus::of(reader.layout, task)).transpose()?,
         policy: &reader.layout.settings.policy,
-        confirmed_by: confirmation.map(|checkpoint| checkpoint.checkpoint_id()),
+        confirmed_by: confirmation.map(|closing| closing.id()),
+        last_checkpoint: last.map(|closing| closing.id()),
     };
     lifecycle::apply(&situation, event)
 }

@@ -49,7 +49,11 @@ pub fn import(workspace: &Workspace, tracker: &Tracker, dry_run: bool) -> Result
     }
     require_person(workspace.agent(), "import", call!("import {} PATH", format.as_str()))?;
     let session = workspace.write()?;
-    let (report, records) = read(&session.reader, tracker, now)?;
+    let (report, mut records) = read(&session.reader, tracker, now)?;
+    for record in &mut records {
+        record.title = workspace.mask_text(&record.title);
+        workspace.mask_new(&mut record.document, "").map_err(|problem| problem.at(&record.id))?;
+    }
     let (tasks, notes) = records.into_iter().partition(|record| record.kind == Kind::Task);
     let mut import =
         Import { session, progress: &*workspace.options.progress, format, now, checkpoints: Vec::new() };
@@ -147,8 +151,7 @@ impl Import<'_> {
                 token: format!("import-{goal}"),
                 outcome: Status::Done,
                 goal,
-                checks: Vec::new(),
-                files: Vec::new(),
+                ..TaskEntry::default()
             };
             match recorded.get(&(entry.id.clone(), entry.token.clone())) {
                 Some(id) => self.name_checkpoint(task, id)?,

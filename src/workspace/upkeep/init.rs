@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::Serialize;
 
+use super::ignored::{ignored_homes, rules_letting_through};
 use crate::record::Kind;
 use crate::record::name::{join_path, leaves_top};
 use crate::record::text::Text;
@@ -16,10 +17,7 @@ use crate::{Error, Result};
 const SETTINGS_TEMPLATE: &str = include_str!("../../../workspace-template/galpi.toml");
 /// Git keeps no empty folder.
 const KEEP_FILE: &str = ".gitkeep";
-
-/// Formatters that would rewrite a checkpoint: the start of their files' names, and their ignore file.
-const FORMATTERS: [(&[&str], &str); 2] =
-    [(&[".prettier", "prettier.config."], ".prettierignore"), (&[".markdownlint"], ".markdownlintignore")];
+const GITIGNORE: &str = ".gitignore";
 
 #[derive(Debug, Clone, Default, Args)]
 pub struct Init {
@@ -33,9 +31,7 @@ pub struct Initialized {
     pub root: PathBuf,
     /// The files that were made or added to.
     pub created: Vec<String>,
-    /// Of those, the ones that now keep a formatter away from the checkpoints.
-    #[serde(skip)]
-    pub ignore_files: Vec<&'static str>,
+
     pub remarks: Vec<String>,
 }
 
@@ -67,8 +63,7 @@ impl Init {
             )
             .hint("Change `store` in galpi.toml, and move the record folders to match."));
         }
-        let mut done =
-            Initialized { root, created: Vec::new(), ignore_files: Vec::new(), remarks: Vec::new() };
+        let mut done = Initialized { root, created: Vec::new(), remarks: Vec::new() };
         let occupied: Vec<&str> = Kind::ALL
             .iter()
             .map(|kind| layout.home(*kind))
@@ -98,11 +93,20 @@ impl Init {
                 done.created.push(path);
             }
         }
-        for ignore_file in formatter_ignore_files(&layout.root) {
-            if add_line(&layout, &writer, ignore_file, &format!("{}/", layout.home(Kind::Checkpoint)))? {
-                done.created.push(ignore_file.to_owned());
-                done.ignore_files.push(ignore_file);
+        let ignored = ignored_homes(&layout);
+        let mut rules: Vec<String> = Vec::new();
+        for rule in ignored.iter().flat_map(|(kind, _)| rules_letting_through(&layout, *kind)) {
+            if !rules.contains(&rule) {
+                rules.push(rule);
             }
+        }
+        if !rules.is_empty() {
+            append(&layout, &writer, GITIGNORE, &format!("# galpi's records\n{}\n", rules.join("\n")))?;
+            let folders = Vec::from_iter(ignored.iter().map(|(kind, _)| layout.home(*kind))).join("/, ");
+            done.created.push(GITIGNORE.to_owned());
+            done.remarks.push(format!(
+                "Git ignored {folders}/. {GITIGNORE} now lets the records there through, and nothing else."
+            ));
         }
         Ok(done)
     }
@@ -127,36 +131,19 @@ fn has_content(folder: &Path) -> bool {
     fs::read_dir(folder).is_ok_and(|entries| !entries.flatten().all(is_ours))
 }
 
-fn formatter_ignore_files(root: &Path) -> Vec<&'static str> {
-    let names: Vec<String> = fs::read_dir(root)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().into_owned())
-        .collect();
-    let manifests = ["package.json", ".pre-commit-config.yaml"]
-        .map(|name| Text::decode(&crate::store::read_file(&root.join(name)).unwrap_or_default()).content)
-        .concat();
-    let is_used = |starts: &[&str]| {
-        names.iter().any(|name| starts.iter().any(|start| name.starts_with(start)))
-            || manifests.contains(&starts[0][1..])
-    };
-    FORMATTERS.iter().filter(|(starts, _)| is_used(starts)).map(|(_, ignore_file)| *ignore_file).collect()
-}
-
-/// Adds `line` to a file unless it is there, keeping the rest as it is. Says whether it did.
-fn add_line(layout: &Layout, writer: &Writer<'_>, path: &str, line: &str) -> Result<bool> {
-    if writer.create(path, format!("{line}\n").as_bytes())? {
-        return Ok(true);
+/// Adds `lines` to the end of a file, keeping the rest as it is.
+fn append(layout: &Layout, writer: &Writer<'_>, path: &str, lines: &str) -> Result<()> {
+    while !writer.create(path, lines.as_bytes())? {
+        let old = layout.read(path)?;
+        let mut text = Text::decode(&old);
+        if let Some(problem) = text.problem() {
+            return Err(problem.at(path).into());
+        }
+        let gap = if text.content.is_empty() || text.content.ends_with('\n') { "" } else { "\n" };
+        text.content += &format!("{gap}{lines}");
+        if writer.replace(path, &old, &text.encode())? {
+            break;
+        }
     }
-    let old = layout.read(path)?;
-    let mut text = Text::decode(&old);
-    if let Some(problem) = text.problem() {
-        return Err(problem.at(path).into());
-    } else if text.content.lines().any(|present| present.trim().trim_matches('/') == line.trim_matches('/')) {
-        return Ok(false);
-    }
-    let gap = if text.content.is_empty() || text.content.ends_with('\n') { "" } else { "\n" };
-    text.content += &format!("{gap}{line}\n");
-    writer.replace(path, &old, &text.encode())
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Looking after a workspace as a whole: starting one, moving in, indexing, and what it may do.
 
+mod ignored;
 mod import;
 mod init;
 mod project_files;
@@ -14,4 +15,5 @@ pub use sync::{Sync, Synced};
 pub use trust::{Trust, Trusted};
 pub use watch::{HostedWatcher, WatchReport, watch};
 
-pub(super) use trust::require_trusted;
+pub(crate) use ignored::ignored_folders;
+pub(super) use trust::{require_accepted, require_trusted};

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use super::Synced;
 use crate::Workspace;
+use crate::history::Chain;
 use crate::resume::Overview;
 use crate::store::{Layout, SETTINGS_FILE};
 use crate::watch::{self, FolderWatch, Notice, WatcherLock};
 use crate::workspace::Options;
-use crate::workspace::checkpoints::checkpoint_order;
 use crate::workspace::tasks::task_order;
 use crate::{Error, Result};
 
@@ -108,6 +108,7 @@ fn warm_up(workspace: &Workspace) -> Result<Synced> {
     let synced = super::Sync::default().run(&reader)?;
     Overview::load(&reader.index, reader.layout, &workspace.now())?;
     task_order(&reader)?;
-    checkpoint_order(&reader)?;
+    Chain::order(&reader.index)?;
+    reader.judge().passes()?;
     Ok(synced)
 }
