@@ -100,13 +100,10 @@ impl Row {
     }
 }
 
-/// To the second. Nine or ten digits are seconds since 1970.
+/// To the second.
 pub fn parse_time(text: &str) -> Option<When> {
-    let epoch = text.parse().ok().filter(|_| matches!(text.len(), 9 | 10));
-    let seconds = match (epoch, When::parse(text)) {
-        (Some(seconds), _) => seconds,
-        (None, Ok(When::Instant(instant))) => instant.as_second(),
-        (None, other) => return other.ok(),
-    };
-    Timestamp::from_second(seconds).ok().map(When::Instant)
+    match When::parse(text).ok()? {
+        When::Instant(instant) => Timestamp::from_second(instant.as_second()).ok().map(When::Instant),
+        other => Some(other),
+    }
 }

@@ -1,14 +1,14 @@
 //! Turning text into search terms, the same way for records and for queries.
 //!
-//! English words are stemmed, and identifiers also give their parts. Korean, Chinese and Japanese
-//! need no dictionary: they give each pair of neighbouring characters, and single characters
-//! where one can be a word.
+//! English words are stemmed, and identifiers also give their parts. Korean and the scripts that
+//! are written without spaces need no dictionary: they give each pair of neighbouring characters,
+//! and single characters where one can be a word.
 
 use std::ops::Range;
 
 use frostem::{Algorithm, Stemmer};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+
+use super::letters::{Class, class, folded, is_flag_half, is_han, is_plain_cjk, is_unspaced_alphabet};
 
 /// Longer words are data, such as base64, and are known by their start.
 const MAX_TERM_BYTES: usize = 64;
@@ -16,10 +16,10 @@ const MAX_CACHED_STEMS: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
-    /// A word of a script that is written with spaces.
+    /// A word of a script that is written with spaces, or an emoji.
     Word,
-    /// One Korean, Chinese or Japanese character. The next of its run, if any, is `next_bytes` long.
-    Character { starts_run: bool, next_bytes: u8 },
+    /// One character of another script, with its marks. The next of its run, if any, is `next_bytes` long.
+    Character { starts_run: bool, next_bytes: usize },
 }
 
 /// What takes one position in a text.
@@ -39,24 +39,6 @@ pub enum Piece {
     Single,
 }
 
-pub fn is_hangul(c: char) -> bool {
-    matches!(c, '\u{ac00}'..='\u{d7a3}' | '\u{3131}'..='\u{318e}')
-}
-
-fn is_han(c: char) -> bool {
-    matches!(c, '\u{4e00}'..='\u{9fff}' | '\u{3400}'..='\u{4dbf}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}' | '々')
-}
-
-fn is_cjk(c: char) -> bool {
-    is_hangul(c) || is_han(c) || matches!(c, '\u{3041}'..='\u{3096}' | '\u{30a1}'..='\u{30fa}' | 'ー')
-}
-
-fn is_word_character(c: char) -> bool {
-    !is_cjk(c)
-        && (c.is_alphanumeric()
-            || (is_combining_mark(c) && !matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{20e3}')))
-}
-
 /// The units of a text in composed form (NFC).
 pub struct Units<'a> {
     text: &'a str,
@@ -68,59 +50,93 @@ pub fn units(text: &str) -> Units<'_> {
     Units { text, at: 0, in_run: false }
 }
 
-impl Iterator for Units<'_> {
-    type Item = Unit;
+impl Units<'_> {
+    fn char_at(&self, at: usize) -> Option<char> {
+        self.text[at..].chars().next()
+    }
 
-    fn next(&mut self) -> Option<Unit> {
+    /// Where the marks that start at `at` end.
+    fn after_marks(&self, at: usize) -> usize {
+        self.text.len() - self.text[at..].trim_start_matches(|c| class(c) == Class::Mark).len()
+    }
+
+    fn word(&mut self, start: usize) -> Unit {
         let bytes = self.text.as_bytes();
-        let start = loop {
-            let byte = *bytes.get(self.at)?;
-            if byte.is_ascii_alphanumeric() {
-                break self.at;
-            } else if byte.is_ascii() {
-                self.at += 1;
-                continue;
-            }
-            let mut rest = self.text[self.at..].chars();
-            let (c, start) = (rest.next()?, self.at);
-            if is_word_character(c) {
-                break start;
-            }
-            self.at += c.len_utf8();
-            if is_cjk(c) {
-                let next_bytes =
-                    rest.next().filter(|next| is_cjk(*next)).map_or(0, |next| next.len_utf8() as u8);
-                let starts_run = !std::mem::replace(&mut self.in_run, next_bytes > 0);
-                return Some(Unit {
-                    span: start..self.at,
-                    shape: Shape::Character { starts_run, next_bytes },
-                });
-            }
-        };
         while let Some(&byte) = bytes.get(self.at) {
             if byte.is_ascii_alphanumeric() {
                 self.at += 1;
-            } else if let Some(c) = (!byte.is_ascii())
-                .then(|| self.text[self.at..].chars().next())
-                .flatten()
-                .filter(|c| is_word_character(*c))
+            } else if byte.is_ascii() {
+                break;
+            } else if let Some(c) = self.char_at(self.at)
+                && matches!(class(c), Class::Spaced | Class::Mark)
             {
                 self.at += c.len_utf8();
             } else {
                 break;
             }
         }
-        Some(Unit { span: start..self.at, shape: Shape::Word })
+        if matches!(bytes.get(self.at), Some(b'#' | b'+' | 0xef)) {
+            self.at += name_suffix(&self.text[start..self.at], &self.text[self.at..]);
+        }
+        Unit { span: start..self.at, shape: Shape::Word }
+    }
+
+    fn character(&mut self, start: usize) -> Unit {
+        self.at = self.after_marks(self.at);
+        let next = self.char_at(self.at).filter(|next| class(*next) == Class::Unspaced);
+        let next_bytes = next.map_or(0, |next| self.after_marks(self.at + next.len_utf8()) - self.at);
+        let starts_run = !std::mem::replace(&mut self.in_run, next_bytes > 0);
+        Unit { span: start..self.at, shape: Shape::Character { starts_run, next_bytes } }
+    }
+
+    fn sign(&mut self, start: usize, sign: char) -> Unit {
+        if let Some(next) = self.char_at(self.at).filter(|next| is_flag_half(sign) && is_flag_half(*next)) {
+            self.at += next.len_utf8();
+        }
+        self.at = self.after_marks(self.at);
+        Unit { span: start..self.at, shape: Shape::Word }
     }
 }
 
-/// A word in lower case, without accents or full-width forms.
-pub fn plain_form(word: &str) -> String {
-    let mut plain = if word.is_ascii() {
-        word.to_ascii_lowercase()
-    } else {
-        word.nfkd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().collect::<String>().to_lowercase()
+impl Iterator for Units<'_> {
+    type Item = Unit;
+
+    fn next(&mut self) -> Option<Unit> {
+        loop {
+            let (start, byte) = (self.at, *self.text.as_bytes().get(self.at)?);
+            if byte.is_ascii_alphanumeric() {
+                return Some(self.word(start));
+            } else if byte.is_ascii() {
+                self.at += 1;
+                continue;
+            }
+            let c = self.char_at(start)?;
+            self.at += c.len_utf8();
+            match class(c) {
+                Class::Spaced => return Some(self.word(start)),
+                Class::Unspaced => return Some(self.character(start)),
+                Class::Sign => return Some(self.sign(start, c)),
+                Class::Mark | Class::Separator => {}
+            }
+        }
+    }
+}
+
+/// How many bytes of `rest` belong to the name, as in `C#` and `C++`.
+fn name_suffix(word: &str, rest: &str) -> usize {
+    let mut letters = word.chars();
+    if !letters.next().is_some_and(char::is_alphabetic) || letters.next().is_some() {
+        return 0;
+    }
+    let ends_name = |suffix: &&str| {
+        rest.strip_prefix(*suffix).is_some_and(|after| !after.starts_with(|c: char| c.is_ascii_alphabetic()))
     };
+    ["#", "++", "＃", "＋＋"].into_iter().find(ends_name).map_or(0, str::len)
+}
+
+/// A word as it is compared, before stemming.
+pub fn plain_form(word: &str) -> String {
+    let mut plain = folded(word);
     plain.truncate(plain.floor_char_boundary(MAX_TERM_BYTES));
     plain
 }
@@ -168,13 +184,17 @@ impl Analyzer {
     pub fn terms(&mut self, text: &str, unit: &Unit, mut emit: impl FnMut(&str, Piece, Range<usize>)) {
         let (span, word) = (unit.span.clone(), &text[unit.span.clone()]);
         if let Shape::Character { starts_run, next_bytes } = unit.shape {
+            let mut emit_plain = |piece: Piece, place: Range<usize>| match &text[place.clone()] {
+                written if written.chars().all(is_plain_cjk) => emit(written, piece, place),
+                written => emit(&plain_form(written), piece, place),
+            };
             if next_bytes > 0 {
-                let pair = span.start..span.end + usize::from(next_bytes);
-                emit(&text[pair.clone()], Piece::Pair, pair);
+                emit_plain(Piece::Pair, span.start..span.end + next_bytes);
             }
-            // A Korean word of one syllable is followed by its particle; any Han character may be a word.
-            if starts_run || word.starts_with(is_han) {
-                emit(word, Piece::Single, span);
+            // A Korean word of one syllable is followed by its particle. In Chinese and Thai, a word
+            // of one character may stand anywhere.
+            if starts_run || word.starts_with(|c| is_han(c) || is_unspaced_alphabet(c)) {
+                emit_plain(Piece::Single, span);
             }
             return;
         }

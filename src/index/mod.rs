@@ -11,6 +11,7 @@ mod fault;
 #[cfg(test)]
 mod format;
 mod generation;
+pub mod letters;
 mod memo;
 mod names;
 mod query;
@@ -90,7 +91,7 @@ impl Index {
         self.shared.database.borrow()
     }
 
-    fn layout(&self) -> &Layout {
+    pub fn layout(&self) -> &Layout {
         &self.shared.layout
     }
 

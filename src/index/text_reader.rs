@@ -116,6 +116,16 @@ impl TextReader {
         (segment.keys.values.get_val(local), Kind::ALL[kind % Kind::ALL.len()])
     }
 
+    /// Whether any field has `term`, going by the dictionaries alone.
+    pub fn knows(&self, term: &str) -> io::Result<bool> {
+        for field in self.segments.iter().flat_map(|segment| &segment.fields) {
+            if field.terms().term_ord(term)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Calls `each` with every document that holds `term`, in order, and how often it does.
     pub fn frequencies(&self, field: Field, term: &str, mut each: impl FnMut(u32, u32)) -> io::Result<()> {
         let term = Term::from_field_text(field.into(), term);

@@ -49,7 +49,7 @@ pub const KEYS: &[Key] = &[
         None,
         "The name that references use. Without one, the path.",
     ),
-    key("title", Form::Text, None, "Without one: the first heading, else the file name."),
+    key("title", Form::Text, None, "Without one: an opening level-one heading, else the file name."),
     key("tags", Form::List, None, "Labels to filter by."),
     key("aliases", Form::List, None, "Other names that find the record."),
     key("files", Form::Patterns, None, "Patterns for the files that the record concerns."),

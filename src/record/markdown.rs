@@ -288,6 +288,22 @@ pub fn merge_conflict(text: &str) -> Option<Problem> {
     ))
 }
 
+/// The level-one heading that opens `body`. One further down, or a lesser one, names only its section.
+pub fn title(body: &str) -> Option<String> {
+    let start = after_comments(body);
+    let first = headings(start).next().filter(|heading| heading.level == 1 && heading.start == 0)?;
+    Some(first.text()).filter(|title| !title.is_empty())
+}
+
+/// `text` from its first line that a reader sees.
+pub fn after_comments(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while let Some((_, after)) = rest.strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {
+        rest = after.trim_start();
+    }
+    rest
+}
+
 /// `body` without an opening heading that only repeats `title`.
 pub fn without_title<'a>(body: &'a str, title: &str) -> &'a str {
     let first = headings(body)

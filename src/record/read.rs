@@ -3,7 +3,6 @@
 use super::fields::Fields;
 use super::front_matter::{fences, key_lines};
 use super::name::{composed, file_stem};
-use super::task_body::TaskBody;
 use super::text::{Text, one_line};
 use super::{
     CheckpointFile, CheckpointId, Detail, Document, Edge, Head, Kind, Message, Note, Problem, Record,
@@ -29,9 +28,8 @@ impl<D: Editable> Record<D> {
     pub fn from_document(kind: Kind, path: &str, document: &Document) -> Self {
         let mut fields = Fields::new(document.front(), document.content());
         let title = fields.text("title").map(|title| one_line(&title)).or_else(|| match kind {
-            Kind::Task => first_heading(&TaskBody::new(document.body()).description()),
             Kind::Message => Some(markdown::gist(document.body(), 80)).filter(|gist| !gist.is_empty()),
-            Kind::Note | Kind::Checkpoint => first_heading(document.body()),
+            Kind::Task | Kind::Note | Kind::Checkpoint => markdown::title(document.body()),
         });
         let mut head = Head::titled(kind, path, title);
         let detail = D::read(&head, &mut fields, document.body());
@@ -107,7 +105,7 @@ impl Head {
             (!unquoted.is_empty()).then(|| unquoted.to_owned())
         };
         self.own_id = value("id");
-        if let Some(title) = value("title").or_else(|| first_heading(&text[body_start..])) {
+        if let Some(title) = value("title").or_else(|| markdown::title(&text[body_start..])) {
             self.title = title;
         }
     }
@@ -127,10 +125,6 @@ impl Record<CheckpointFile> {
         };
         Self { head, detail: file }
     }
-}
-
-fn first_heading(body: &str) -> Option<String> {
-    markdown::headings(body).map(|heading| heading.text()).find(|title| !title.is_empty())
 }
 
 fn body_links(document: &Document) -> Vec<Edge> {

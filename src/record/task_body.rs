@@ -277,7 +277,9 @@ impl LogEntry {
     fn parse(number: usize, line: &str) -> Self {
         let (first, rest) = line.split_once(is_space).unwrap_or((line, ""));
         let time = first.trim_end_matches(':');
-        if !time.starts_with(|c: char| c.is_ascii_digit()) || When::parse(time).is_err() {
+        // A long number that opens an entry is more likely an order's than seconds since 1970.
+        let is_number = time.len() > 8 && time.parse::<f64>().is_ok();
+        if !time.starts_with(|c: char| c.is_ascii_digit()) || is_number || When::parse(time).is_err() {
             return Self { number, text: line.to_owned(), ..Self::default() };
         }
         let is_signed = ActorName::opens(rest);

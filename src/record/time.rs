@@ -48,6 +48,9 @@ impl When {
         if let Ok(instant) = typed.parse() {
             return Ok(Self::Instant(instant));
         }
+        if let Some(when) = Self::from_digits(typed) {
+            return Ok(when);
+        }
         let invalid = || format!("`{typed}` isn't a date; write it like 2027-03-01 or 2027-03-01 18:00");
         let lower = typed.to_lowercase();
         let clock_start =
@@ -69,8 +72,40 @@ impl When {
         format!("{date}T{time}{offset}").parse().map(Self::Instant).map_err(|_| invalid())
     }
 
+    /// Seconds or milliseconds since 1970, or a date and time that are packed as in a Zettelkasten.
+    fn from_digits(typed: &str) -> Option<Self> {
+        let (whole, fraction) = typed.split_once('.').unwrap_or((typed, ""));
+        if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let packed = |format| DateTime::strptime(format, whole).ok().map(Self::Local);
+        let number = whole.parse().ok()?;
+        match whole.len() {
+            9 | 10 => Timestamp::from_second(number).ok().map(Self::Instant),
+            // As milliseconds, these would be from 1976.
+            12 if whole.starts_with("20") => packed("%Y%m%d%H%M"),
+            12 | 13 => Timestamp::from_millisecond(number).ok().map(Self::Instant),
+            14 => packed("%Y%m%d%H%M%S"),
+            _ => None,
+        }
+    }
+
     /// Also reads `today`, `tomorrow`, `내일`, a weekday and `+3d`, each with an optional time.
+    /// A weekday is the next one after today.
     pub fn parse_from(typed: &str, now: &ZonedDateTime) -> Result<Self, String> {
+        Self::parse_relative(typed, now, |today, weekday| (today.until(weekday) + 6) % 7 + 1)
+    }
+
+    /// The same for looking back: a weekday is the last one before today.
+    pub fn parse_past(typed: &str, now: &ZonedDateTime) -> Result<Self, String> {
+        Self::parse_relative(typed, now, |today, weekday| today.until(weekday) - 7)
+    }
+
+    fn parse_relative(
+        typed: &str,
+        now: &ZonedDateTime,
+        days_to: fn(Weekday, Weekday) -> i8,
+    ) -> Result<Self, String> {
         let lower = super::name::fold(typed.trim());
         let (word, rest) = lower.split_once(' ').unwrap_or((&lower, ""));
         let today = now.date();
@@ -80,7 +115,7 @@ impl When {
             ("tomorrow" | "내일", _) => 1.days(),
             ("모레", _) => 2.days(),
             ("yesterday" | "어제", _) => (-1).days(),
-            (_, Some(weekday)) => i64::from((today.weekday().until(weekday) + 6) % 7 + 1).days(),
+            (_, Some(weekday)) => i64::from(days_to(today.weekday(), weekday)).days(),
             _ => match word.parse::<Span>() {
                 Ok(span) if word.ends_with(['d', 'w']) => span,
                 _ => return Self::parse(typed),

@@ -31,8 +31,8 @@ impl Filter {
         match key {
             "kind" => Kind::parse(value).map(|kind| self.kinds.push(kind)).is_ok(),
             "status" => Status::parse_filter(value).map(|status| self.statuses.push(status)).is_ok(),
-            "since" => When::parse_from(value, now).map(|when| self.since = Some(when)).is_ok(),
-            "until" => When::parse_from(value, now).map(|when| self.until = Some(when)).is_ok(),
+            "since" => When::parse_past(value, now).map(|when| self.since = Some(when)).is_ok(),
+            "until" => When::parse_past(value, now).map(|when| self.until = Some(when)).is_ok(),
             "tag" | "path" | "task" => {
                 match key {
                     "tag" => self.tags.push(value.to_owned()),

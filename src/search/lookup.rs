@@ -1,8 +1,9 @@
 //! Finding the one record that a person or an agent means by an id, a prefix, a path or a title.
 
+use super::names::{self, has_own_title, named};
 use crate::hint::{call, hint};
 use crate::index::{Entry, Index, Role};
-use crate::record::name::{fold, reference_key};
+use crate::record::name::fold;
 use crate::record::text::one_line;
 use crate::record::{CheckpointId, Kind, Ref};
 use crate::{Error, Result};
@@ -52,6 +53,43 @@ pub fn find(
     Ok(entry)
 }
 
+/// A reader is shown the first of several records that a name fits. A write picks none of them.
+pub fn refuse_namesakes(
+    index: &Index,
+    kinds: &[Kind],
+    typed: &str,
+    also_paths: &[String],
+    found: &Entry,
+) -> Result<()> {
+    let name = fold(&one_line(typed));
+    let is_its_path = |path: &str| fold(path) == fold(&found.path);
+    if Role::Id.name_of(found).as_ref() == Some(&name)
+        || is_its_path(typed)
+        || also_paths.iter().any(|path| is_its_path(path))
+    {
+        return Ok(());
+    }
+    let mut all = Vec::new();
+    for role in names::ORDER {
+        let holders = named(index, kinds, role, typed)?;
+        if role == Role::Path && !holders.is_empty() {
+            return Ok(());
+        }
+        all.extend(holders);
+    }
+    // It was found by the start of its id, which may be the start of a title too.
+    if all.is_empty() && name.len() >= MIN_TITLE_START {
+        all = with_title_start(index, kinds, typed)?;
+    }
+    let mut seen = foldhash::HashSet::from_iter([found.key]);
+    all.retain(|other| has_own_title(other.kind) && seen.insert(other.key));
+    if all.is_empty() {
+        return Ok(());
+    }
+    all.insert(0, found.clone());
+    Err(ambiguous(typed, &all))
+}
+
 fn candidates(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String]) -> Result<Vec<Entry>> {
     let typed = typed.trim();
     let name = fold(&one_line(typed));
@@ -72,29 +110,20 @@ fn candidates(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String])
             return Ok(vec![entry]);
         }
     }
-    let path = reference_key(typed);
     let hash = name.trim_start_matches("c-");
-    let by_hash = (hash.len() > 12 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .then(|| fold(&CheckpointId::of_hash(hash)));
-    let exact = [
-        (Role::Id, by_hash.unwrap_or_else(|| name.clone())),
-        (Role::Path, path.clone()),
-        (Role::Path, format!("{path}.md")),
-    ];
-    let loose = [Role::Title, Role::Alias]
-        .map(|role| (role, name.clone()))
-        .into_iter()
-        .chain([(Role::FileStem, fold(crate::record::name::markdown_stem(typed).unwrap_or(typed)))]);
-    for (role, name) in
-        exact.into_iter().chain(also_paths.iter().map(|path| (Role::Path, fold(path)))).chain(loose)
-    {
-        let mut found = index.with_name(kinds, role, &name)?;
-        // A checkpoint is often called after its task, and the task is what is meant.
-        if role == Role::Title && found.iter().any(|entry| entry.kind != Kind::Checkpoint) {
-            found.retain(|entry| entry.kind != Kind::Checkpoint);
+    let is_long_hash = hash.len() > 12 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    for role in names::ORDER {
+        let mut spellings = vec![typed.to_owned()];
+        if role == Role::Id && is_long_hash {
+            spellings.push(CheckpointId::of_hash(hash).to_string());
+        } else if role == Role::Path {
+            spellings.extend_from_slice(also_paths);
         }
-        if !found.is_empty() {
-            return Ok(found);
+        for spelling in spellings {
+            let found = named(index, kinds, role, &spelling)?;
+            if !found.is_empty() {
+                return Ok(found);
+            }
         }
     }
     let mut found = index.with_name_prefix(kinds, Role::Id, &name, MAX_CANDIDATES as i64 + 1)?;
@@ -125,14 +154,12 @@ fn ambiguous(typed: &str, found: &[Entry]) -> Error {
     error.detail("candidates", shown)
 }
 
-/// Checkpoints and messages only borrow their titles, from tasks and from their text.
 fn with_title_start(index: &Index, kinds: &[Kind], typed: &str) -> Result<Vec<Entry>> {
     let start = fold(&one_line(typed));
     if start.is_empty() {
         return Ok(Vec::new());
     }
-    let titled: Vec<Kind> =
-        kinds.iter().copied().filter(|kind| matches!(kind, Kind::Task | Kind::Note)).collect();
+    let titled: Vec<Kind> = kinds.iter().copied().filter(|kind| has_own_title(*kind)).collect();
     index.with_name_prefix(&titled, Role::Title, &start, MAX_CANDIDATES as i64 + 1)
 }
 

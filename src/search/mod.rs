@@ -1,10 +1,12 @@
 //! Finding records: by name, by link and by their text.
 
+mod correction;
 mod english;
 mod filter;
 mod freshness;
 pub mod links;
 pub mod lookup;
+mod names;
 mod passage;
 mod query;
 mod ranking;
@@ -16,13 +18,13 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 use serde::Serialize;
 
+pub use correction::Correction;
 pub use filter::Filter;
 pub use freshness::{Freshness, NoteSummary};
 
 use crate::history::coverage::Coverage;
 use crate::index::{Entry, Index, Role, SearchableText};
-use crate::record::name::fold;
-use crate::record::text::one_line;
+use crate::record::name::{file_stem, fold};
 use crate::record::{Kind, Status};
 use crate::store::Layout;
 use crate::{Error, Result};
@@ -31,6 +33,8 @@ use query::Query;
 use ranking::{Ranked, Ranking};
 
 const MAX_QUERY_BYTES: usize = 16 << 10;
+/// How many files may share a name that puts them first.
+const MAX_NAMESAKES: usize = 10;
 /// What remains of a superseded note's score when its successor doesn't match.
 const SUPERSEDED: f32 = 0.7;
 
@@ -53,13 +57,6 @@ pub struct Hit {
     pub freshness: Freshness,
     #[serde(skip)]
     pub entry: Entry,
-}
-
-/// A word that matched nothing, and the one that was searched for in its place.
-#[derive(Debug, Clone, Serialize)]
-pub struct Correction {
-    pub typed: String,
-    pub used: String,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -115,17 +112,10 @@ pub fn search(
     let candidates = ordered(index, &ranking, wanted.end)?;
     let coverage = &Coverage::new(layout, index);
     let mut marker = snippet::Marker::new(&ranking.terms);
-    let mut corrections = ranking.corrections.clone();
+    let corrections =
+        ranking.corrections.iter().map(|guess| Correction::of(index, guess)).collect::<Result<_>>()?;
     let hit = |Candidate { entry, ranked, superseded_by }: Candidate| {
         let snippet = marker.snippet(&SearchableText::read(layout, &entry.path), ranked.passage);
-        // The index knows only stems. People are shown a word that has that stem.
-        for word in snippet.highlights.iter().map(|span| &snippet.text[span.clone()]) {
-            let stem = crate::index::analyzer::stem(word);
-            corrections
-                .iter_mut()
-                .filter(|correction| correction.used == stem)
-                .for_each(|correction| correction.used = word.to_lowercase());
-        }
         Ok(Hit {
             id: entry.id().to_owned(),
             kind: entry.kind,
@@ -165,21 +155,24 @@ pub fn notes_like(index: &Index, text: &str, limit: usize) -> Result<Vec<(Entry,
     Ok(current.take(limit).map(|candidate| (candidate.entry, candidate.ranked.share)).collect())
 }
 
-/// The keys of the records whose id, title or alias is the whole query.
-fn exactly_named(index: &Index, kinds: &[Kind], text: &str) -> Result<Vec<i64>> {
-    let name = fold(&one_line(text));
-    let mut keys = Vec::new();
-    for role in [Role::Id, Role::Title, Role::Alias, Role::Path] {
-        let found = index.with_name(kinds, role, &name)?;
+/// For each way in which the whole query is a name, the keys of the records that have it.
+fn exactly_named(index: &Index, kinds: &[Kind], text: &str) -> Result<Vec<Vec<i64>>> {
+    let mut lists = Vec::new();
+    for role in names::ORDER {
+        // Where every page is an `index.md`, that is no name.
+        let is_common = role == Role::FileStem
+            && index.keys_within(kinds, role, &fold(file_stem(text)))?.len() > MAX_NAMESAKES;
+        if is_common && !text.contains('/') {
+            continue;
+        }
+        let mut found = names::named(index, kinds, role, text)?;
         // A checkpoint is often called after its task.
-        keys.extend(
-            found
-                .iter()
-                .filter(|entry| role == Role::Id || entry.kind != Kind::Checkpoint)
-                .map(|entry| entry.key),
-        );
+        found.retain(|entry| role == Role::Id || entry.kind != Kind::Checkpoint);
+        if !found.is_empty() {
+            lists.push(found.iter().map(|entry| entry.key).collect());
+        }
     }
-    Ok(keys)
+    Ok(lists)
 }
 
 /// The best records in their final order: what is superseded or copied ranks below the real thing.
@@ -213,7 +206,7 @@ fn ordered(index: &Index, ranking: &Ranking, wanted: usize) -> Result<Vec<Candid
             .superseded_by
             .iter()
             .map(|note| note.id())
-            .chain(copied.filter(|_| !candidate.ranked.is_exact));
+            .chain(copied.filter(|_| candidate.ranked.exactness == 0));
         beneath.extend(betters.filter_map(|id| Some((at, *places.get(id)?))));
         if !candidate.superseded_by.is_empty() {
             candidate.ranked.score *= SUPERSEDED;

@@ -1,7 +1,8 @@
 //! Reading a query. Nothing is a syntax error: what isn't an operator is words.
 
 use super::english;
-use crate::index::analyzer::{Analyzer, Piece, Shape, Unit, is_hangul, plain_form, stem, units};
+use crate::index::analyzer::{Analyzer, Piece, Shape, Unit, plain_form, stem, units};
+use crate::index::letters::{Class, class, is_hangul, is_unspaced_alphabet};
 use crate::record::name::composed;
 
 /// More than this many clauses add time and no precision.
@@ -38,6 +39,16 @@ pub struct Clause {
 }
 
 impl Clause {
+    /// The ways to write its word as two: `roll back` for `rollback`.
+    pub fn splits(&self) -> Vec<Sequence> {
+        let Some(word) = &self.word else { return Vec::new() };
+        let halves = (3..word.len() - 1).map(|at| word.split_at(at));
+        halves
+            .filter(|(first, _)| !english::is_stop_word(first))
+            .map(|(first, second)| vec![(0, stem(first)), (1, stem(second))])
+            .collect()
+    }
+
     fn new(sequence: Sequence, demand: Demand, position: u32) -> Self {
         Self { spellings: vec![sequence], demand, position, prefix: None, word: None, is_stop_word: false }
     }
@@ -57,6 +68,8 @@ pub struct Query {
     pub plain_text: String,
     analyzer: Analyzer,
     position: u32,
+    /// The word before the one at hand, and its place in `clauses`.
+    last_word: Option<(String, usize)>,
 }
 
 impl Query {
@@ -72,9 +85,9 @@ impl Query {
                 continue;
             }
             kept.push(chunk);
-            let negated = chunk
-                .strip_prefix('-')
-                .filter(|rest| rest.starts_with(|c: char| c.is_alphabetic() || c == '"'));
+            let negated = chunk.strip_prefix('-').filter(|rest| {
+                rest.starts_with(|c: char| c.is_alphabetic() || c == '"' || class(c) == Class::Sign)
+            });
             let quoted = chunk.strip_prefix('"').and_then(|rest| rest.split_once('"'));
             match (negated, quoted) {
                 (Some(rest), _) => query.add_sequence(rest, Demand::Forbidden),
@@ -101,7 +114,9 @@ impl Query {
     /// Text in which nothing is an operator.
     pub fn of_words(text: &str) -> Self {
         let mut query = Self::default();
-        composed(text).split(|c: char| !c.is_alphanumeric()).for_each(|word| query.add_words(word));
+        composed(text)
+            .split(|c| class(c) == Class::Separator && !"#+".contains(c))
+            .for_each(|word| query.add_words(word));
         query.finished()
     }
 
@@ -160,9 +175,12 @@ impl Query {
         if is_identifier {
             self.add_sequence(chunk, Demand::Bonus);
         }
-        for unit in &all {
+        for (at, unit) in all.iter().enumerate() {
             match unit.shape {
                 Shape::Word => self.add_word(chunk, unit),
+                _ if chunk[unit.span.clone()].starts_with(is_unspaced_alphabet) => {
+                    self.add_letter(chunk, &all[at..]);
+                }
                 Shape::Character { starts_run, .. } => self.add_character(chunk, unit, starts_run),
             }
             self.position += 1;
@@ -194,10 +212,45 @@ impl Query {
             english::forms(&plain, &clause.spellings[0][0].1)
                 .for_each(|form| clause.add_spelling(stem(form)));
             clause.is_stop_word = english::is_stop_word(&plain);
+            self.join_to_last_word(&mut clause, &plain);
             clause.word = Some(plain)
                 .filter(|plain| plain.len() >= 4 && plain.bytes().all(|byte| byte.is_ascii_lowercase()));
         }
         self.clauses.push(clause);
+    }
+
+    /// `roll back` also finds `rollback`.
+    fn join_to_last_word(&mut self, clause: &mut Clause, plain: &str) {
+        let is_joinable = plain.len() >= 2 && plain.bytes().all(|byte| byte.is_ascii_lowercase());
+        if let Some((last, at)) = self.last_word.take()
+            && is_joinable
+            && self.clauses[at].position + 1 == clause.position
+        {
+            // In `test ing` or `mark ed` the second is no word, and the first has that stem anyway.
+            let joined = stem(&format!("{last}{plain}"));
+            if joined.len() > last.len() + 1 {
+                self.clauses[at].add_spelling(joined.clone());
+                clause.add_spelling(joined);
+            }
+        }
+        if is_joinable && plain.len() >= 3 && !clause.is_stop_word {
+            self.last_word = Some((plain.to_owned(), self.clauses.len()));
+        }
+    }
+
+    /// In Thai and its like, two letters say too little. Three in a row make a hit, or the whole
+    /// run if it is shorter. `rest` starts with the letter at hand.
+    fn add_letter(&mut self, chunk: &str, rest: &[Unit]) {
+        let goes_on = |unit: &&Unit| matches!(unit.shape, Shape::Character { next_bytes: 1.., .. });
+        let following = rest.iter().take(2).take_while(goes_on).count();
+        let starts_run = matches!(rest[0].shape, Shape::Character { starts_run: true, .. });
+        let stretch = |more: usize| &chunk[rest[0].span.start..rest[more].span.end];
+        if starts_run || following == 2 {
+            self.add_sequence(stretch(following), Demand::Any);
+        }
+        if following > 0 {
+            self.add_sequence(stretch(1), Demand::Bonus);
+        }
     }
 
     /// A single character or an ending is too little to make a hit of, unless it is the word itself.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::Correction;
 use super::passage::{self, Occurrence, Passage};
 use super::query::{Clause, Demand, Query, Sequence};
 use crate::index::analyzer::stem;
@@ -33,8 +32,8 @@ pub struct Scope<'a> {
     pub admits: &'a dyn Fn(i64, Kind) -> bool,
     /// With filters, a query without words lists what passes them.
     pub is_filtered: bool,
-    /// The records that the query names exactly. They come first.
-    pub exact: &'a [i64],
+    /// The records that the query names exactly. They come first, those of each list before the next.
+    pub exact: &'a [Vec<i64>],
     /// How many results are wanted.
     pub depth: usize,
     pub may_correct: bool,
@@ -46,7 +45,8 @@ pub struct Ranked {
     pub score: f32,
     /// How much of the query's weight the record matches, from 0 to 1.
     pub share: f32,
-    pub is_exact: bool,
+    /// Above zero if the query names it exactly, and higher for the better name.
+    pub exactness: usize,
     /// The position, in the body, of the heart of the best passage.
     pub passage: Option<u32>,
     /// Only the leaders' passages count, so that the order is the same on every page.
@@ -60,7 +60,14 @@ pub struct Ranking {
     pub total: usize,
     /// The terms to highlight.
     pub terms: BTreeSet<String>,
-    pub corrections: Vec<Correction>,
+    pub corrections: Vec<Guess>,
+}
+
+/// A word that matched nothing, the term that was taken for it, and the key of a record that has that term.
+pub struct Guess {
+    pub typed: String,
+    pub term: String,
+    pub holder: i64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -93,16 +100,17 @@ impl Ranking {
         let mut query_weight = 0.0;
         for mut clause in query.clauses.iter().cloned() {
             expand_prefix(text, &mut clause)?;
+            expand_compound(text, &mut clause)?;
             scorer.gather(&clause)?;
             let mut confidence = 1.0;
             if scorer.touched.is_empty()
                 && scope.may_correct
                 && let Some(typed) = clause.word.clone()
-                && let Some(used) = nearest_term(text, &typed)?
+                && let Some((term, holder)) = nearest_term(text, &typed)?
             {
-                clause.add_spelling(used.clone());
+                clause.add_spelling(term.clone());
                 confidence = CORRECTION_WEIGHT;
-                corrections.push(Correction { typed, used });
+                corrections.push(Guess { typed, term, holder });
                 scorer.gather(&clause)?;
             }
             let idf = scorer.add_to(&mut tallies, clause.demand, confidence);
@@ -123,15 +131,16 @@ impl Ranking {
                 continue;
             }
             let (key, kind) = text.record_of(document);
-            let is_exact = scope.exact.contains(&key);
-            if (is_match || is_exact) && (scope.admits)(key, kind) {
+            let exactness =
+                scope.exact.iter().rev().rposition(|keys| keys.contains(&key)).map_or(0, |at| at + 1);
+            if (is_match || exactness > 0) && (scope.admits)(key, kind) {
                 let kind_weight = if kind == Kind::Checkpoint { CHECKPOINT_WEIGHT } else { 1.0 };
                 let share = tally.matched_weight / query_weight.max(f32::MIN_POSITIVE);
                 best.push(Ranked {
                     key,
                     score: tally.score * kind_weight,
                     share,
-                    is_exact,
+                    exactness,
                     passage: None,
                     is_leader: false,
                     document,
@@ -141,7 +150,7 @@ impl Ranking {
         }
         let total = best.len();
         let by_score = |a: &Ranked, b: &Ranked| {
-            b.is_exact.cmp(&a.is_exact).then(b.score.total_cmp(&a.score)).then(a.key.cmp(&b.key))
+            b.exactness.cmp(&a.exactness).then(b.score.total_cmp(&a.score)).then(a.key.cmp(&b.key))
         };
         let leaders = scope.depth.max(LEADERS);
         if total > leaders {
@@ -152,7 +161,7 @@ impl Ranking {
         best.iter_mut().take(LEADERS).for_each(|ranked| ranked.is_leader = true);
         add_passages(text, &weighted, &mut best)?;
         let top = best.iter().map(|ranked| ranked.score).fold(1.0, f32::max);
-        best.iter_mut().filter(|ranked| ranked.is_exact).for_each(|ranked| ranked.score += top);
+        best.iter_mut().for_each(|ranked| ranked.score += top * ranked.exactness as f32);
         best.sort_unstable_by(by_score);
 
         let shown = weighted.into_iter().filter(|(clause, _)| clause.demand != Demand::Bonus);
@@ -287,9 +296,27 @@ fn expand_prefix(text: &TextReader, clause: &mut Clause) -> io::Result<()> {
     Ok(())
 }
 
+/// Adds the ways in which some record writes the word as two.
+fn expand_compound(text: &TextReader, clause: &mut Clause) -> io::Result<()> {
+    for split in clause.splits() {
+        if !text.knows(&split[0].1)? || !text.knows(&split[1].1)? || clause.spellings.contains(&split) {
+            continue;
+        }
+        for field in Field::ALL {
+            let documents = holding_all(text, field, &split)?;
+            if starts_of(text, field, &split, &documents)?.iter().any(|starts| !starts.is_empty()) {
+                clause.spellings.push(split);
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The term that a misspelt word most likely meant: the nearest, then the commonest. People
-/// seldom get the first letter wrong, except by swapping it with the second.
-fn nearest_term(text: &TextReader, word: &str) -> io::Result<Option<String>> {
+/// seldom get the first letter wrong, except by swapping it with the second. With it comes the key
+/// of a record that has it.
+fn nearest_term(text: &TextReader, word: &str) -> io::Result<Option<(String, i64)>> {
     let allowed = if word.len() < 8 { 1 } else { 2 };
     let stemmed = stem(word);
     // A slip can keep the stemmer from seeing an ending, so the word is also tried without one.
@@ -324,12 +351,12 @@ fn nearest_term(text: &TextReader, word: &str) -> io::Result<Option<String>> {
     near.sort_unstable();
     for (.., term) in near {
         // The dictionary keeps the terms of deleted documents until their segment is merged.
-        let mut is_in_use = false;
-        Field::ALL
-            .into_iter()
-            .try_for_each(|field| text.frequencies(field, &term, |_, _| is_in_use = true))?;
-        if is_in_use {
-            return Ok(Some(term));
+        let mut holder = None;
+        for field in Field::ALL {
+            text.frequencies(field, &term, |document, _| holder = holder.or(Some(document)))?;
+        }
+        if let Some(document) = holder {
+            return Ok(Some((term, text.record_of(document).0)));
         }
     }
     Ok(None)

@@ -37,6 +37,8 @@ pub struct Reader<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) layout: &'a Arc<Layout>,
     pub(crate) index: Index,
+    /// Whether it is a session's.
+    is_for_write: bool,
     claims: OnceCell<Claims>,
     mail_index: OnceCell<Index>,
 }
@@ -44,13 +46,22 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(workspace: &'a Workspace, records: &'a Records) -> Self {
         let (claims, mail_index) = Default::default();
-        Self { workspace, layout: &records.layout, index: records.indexes.look(), claims, mail_index }
+        let index = records.indexes.look();
+        Self { workspace, layout: &records.layout, index, is_for_write: false, claims, mail_index }
+    }
+
+    pub(super) fn for_write(workspace: &'a Workspace, records: &'a Records) -> Self {
+        Self { is_for_write: true, ..Self::new(workspace, records) }
     }
 
     /// The record of one of `kinds` that `typed` names.
     pub(crate) fn find_any(&self, kinds: &[Kind], typed: &str, precision: Precision) -> Result<Entry> {
         let from_here = markdown_stem(typed).and_then(|_| self.path_from_here(typed));
-        lookup::find(&self.index, kinds, typed, from_here.as_slice(), precision)
+        let found = lookup::find(&self.index, kinds, typed, from_here.as_slice(), precision)?;
+        if self.is_for_write {
+            lookup::refuse_namesakes(&self.index, kinds, typed, from_here.as_slice(), &found)?;
+        }
+        Ok(found)
     }
 
     pub(crate) fn find<D: OneKind>(&self, typed: &str) -> Result<Entry<D>> {

@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
         let scratch = records.indexes.look().cache_folder().or_else(existing);
         let writer = Writer::lock(&records.layout, scratch, workspace.options.step_hook.clone())?;
         let session =
-            Self { reader: Reader::new(workspace, records), writer, _worktrees_lock: worktrees_lock };
+            Self { reader: Reader::for_write(workspace, records), writer, _worktrees_lock: worktrees_lock };
         session.settle()?;
         crate::workspace::records::finish_interrupted_move(&session);
         Ok(session)

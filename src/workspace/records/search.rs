@@ -58,7 +58,7 @@ impl Search {
     pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<Results> {
         let now = reader.workspace.now();
         let date = |typed: &String| {
-            When::parse_from(typed, &now)
+            When::parse_past(typed, &now)
                 .map_err(|message| Error::invalid(message).hint("yesterday and -7d work too."))
         };
         let filter = Filter {
