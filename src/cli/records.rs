@@ -6,6 +6,8 @@ use crate::Result;
 use crate::record::text::{clip, count};
 use crate::workspace::records::{Changed, EditText, Move, Set};
 
+const MAX_LEFT_SHOWN: usize = 100;
+
 pub fn report_change(screen: &mut Screen, changed: &Changed) {
     headline(screen, changed);
     screen.consequences(&changed.now_ready, &changed.remarks);
@@ -65,6 +67,18 @@ impl Execute for Move {
                         crate::record::text::some_of(&moved.rewritten, 10)
                     )
                 );
+            }
+            if !moved.left.is_empty() {
+                line!(screen, format!("Left {} to correct by hand:", count(moved.left.len(), "link")));
+            }
+            for left in moved.left.iter().take(MAX_LEFT_SHOWN) {
+                line!(
+                    screen,
+                    format!("  {}:{}: `{}`: {}", left.path, left.line, clip(&left.target, 120), left.reason)
+                );
+            }
+            if moved.left.len() > MAX_LEFT_SHOWN {
+                line!(screen, dim(format!("  … and {} more", moved.left.len() - MAX_LEFT_SHOWN)));
             }
         })
     }

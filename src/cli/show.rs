@@ -224,7 +224,11 @@ fn task_body(screen: &mut Screen, task: &ShownTask) {
             task.criteria.iter().map(|one| {
                 vec![
                     dim(format!("{}.", one.number)),
-                    if one.done { good("[x]") } else { "[ ]".into() },
+                    match (one.cancelled, one.done) {
+                        (true, _) => dim("[-]"),
+                        (_, true) => good("[x]"),
+                        _ => "[ ]".into(),
+                    },
                     (&one.text).into(),
                 ]
             }),

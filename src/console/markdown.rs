@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use pulldown_cmark::{CowStr, Event, LinkType, Parser, Tag, TagEnd};
 
-use crate::record::markdown::{Link, OPTIONS, anchor, headings};
-use crate::record::name::{join_path, split_path};
+use crate::record::link::Link;
+use crate::record::markdown::{OPTIONS, anchor, headings};
+use crate::record::name::{join_path, markdown_stem, split_path};
 use crate::workspace::Reader;
 use crate::workspace::records::{find_attachment, follow};
 
@@ -87,15 +88,18 @@ pub fn to_html(reader: &Reader<'_>, source: &str, body: &str) -> String {
 }
 
 fn address_of(reader: &Reader<'_>, source: &str, link_type: LinkType, destination: &str) -> String {
-    let Some(link) = Link::new(link_type, destination, 0..0) else {
+    let Some(link) = Link::new(link_type, destination, 0..0).filter(|link| link.may_lead_to_record(source))
+    else {
         return destination.strip_prefix('#').map_or_else(
             || destination.to_owned(),
             |heading| format!("#h-{}", anchor(&percent_decode_str(heading).decode_utf8_lossy())),
         );
     };
-    let fragment = link.heading.as_ref().map(|heading| format!("#h-{}", anchor(heading))).unwrap_or_default();
+    let innermost = link.heading.as_ref().and_then(|heading| heading.rsplit('#').next());
+    let fragment = innermost.map(|heading| format!("#h-{}", anchor(heading))).unwrap_or_default();
     match follow(reader, source, &link) {
         Ok(Some(path)) => format!("/show?id={}{fragment}", url_encoded(&path)),
+        _ if !link.is_wikilink && markdown_stem(&link.target).is_none() => destination.to_owned(),
         // Not written yet, or tied between several: a search is the way on.
         _ => format!("/notes?q={}", url_encoded(&link.target)),
     }

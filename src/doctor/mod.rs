@@ -24,7 +24,10 @@ pub fn examine(reader: &Reader<'_>) -> Result<Findings> {
     for task in &board.tasks {
         problems.extend(record::unknown_checks(layout, task));
     }
+    let open = board.tasks.iter().filter(|task| task.detail.status.is_open());
+    problems.extend(open.flat_map(|task| task.doubts.clone()));
     for note in &notes {
+        problems.extend(note.doubts.clone());
         problems.extend(record::broken_pointers(reader, note, &note.references())?);
     }
     for (source, link) in index.all_links()? {

@@ -4,7 +4,7 @@ use crate::history::gate::unknown_check;
 use crate::index::{Role, duplicate_id};
 use crate::plan::{cycle_problem, cycle_through, unresolved_problem};
 use crate::record::front_matter::FrontMatter;
-use crate::record::name::{join_path, split_path};
+use crate::record::name::{join_path, markdown_stem, split_path};
 use crate::record::text::{Text, some_of};
 use crate::record::{Edge, Head, Kind, Problem, Record, Relation, Task};
 use crate::search::links;
@@ -20,6 +20,9 @@ pub fn check_text(reader: &Reader<'_>, path: &str, text: &str) -> Result<Vec<Pro
     };
     let (record, links) = Record::read(kind, path, text.as_bytes());
     let mut problems = record.problems.clone();
+    if record.as_task().is_none_or(|task| task.status.is_open()) {
+        problems.extend(record.doubts.clone());
+    }
     problems.extend(broken_pointers(reader, &record, &links)?);
     if kind == Kind::Note {
         problems.extend(broken_pointers(reader, &record, &record.references())?);
@@ -100,7 +103,9 @@ pub(super) fn broken_pointers(reader: &Reader<'_>, source: &Head, edges: &[Edge]
 }
 
 /// A wikilink to a note that isn't written yet is an invitation, and a path may lead to any file.
+/// Without `.md`, it may be a page of the site that is made from the notes.
 fn may_lead_to_no_record(layout: &Layout, source: &Head, edge: &Edge) -> bool {
     let exists = || layout.absolute(&join_path(split_path(&source.path).0, &edge.target)).exists();
-    edge.relation == Relation::Link && (!edge.is_relative_path || exists())
+    edge.relation == Relation::Link
+        && (!edge.is_relative_path || markdown_stem(&edge.target).is_none() || exists())
 }

@@ -8,11 +8,12 @@ use super::references::{self, Resolved};
 use super::{ALREADY_IMPORTED, Finding, Format, Tracker};
 use crate::plan::Board;
 
-use crate::record::markdown::{self, escaped, fenced, merge_conflict, ready_for_block};
+use crate::record::markdown::{escaped, fenced, merge_conflict, ready_for_block};
+use crate::record::name::markdown_stem;
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::{clip, one_line};
 use crate::record::yaml::Node;
-use crate::record::{Actor, ActorName, Document, Kind, Problem, Status, When};
+use crate::record::{Actor, ActorName, Document, Kind, Problem, Status, When, link};
 use crate::store::MAX_FILE_BYTES;
 use crate::{Progress, Result};
 
@@ -238,9 +239,12 @@ fn storable(body: &str, problems: &mut Problems) -> String {
     if merge_conflict(&body).is_some() {
         body = body.replace("\n<<<<<<<", "\n <<<<<<<");
     }
-    let mut links = markdown::links(&body);
-    links.retain(|link| !link.is_wikilink);
-    links.sort_by_key(|link| link.span.start);
+    let mut links = link::to_records(&body, "");
+    links.retain(|link| {
+        !link.is_wikilink
+            && markdown_stem(&link.target).is_some()
+            && body[link.span.start..].starts_with(['[', '!'])
+    });
     let (mut stored, mut copied) = (String::new(), 0);
     for link in links {
         if link.span.start >= copied {

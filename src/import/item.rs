@@ -1,7 +1,8 @@
 //! One row of any tracker, in galpi's terms but with its references still in the source's.
 
 use super::row::Row;
-use crate::record::markdown::{check_boxes, ready_for_block};
+use crate::record::boxes::check_boxes;
+use crate::record::markdown::ready_for_block;
 use crate::record::text::with_lf;
 use crate::record::yaml::Node;
 use crate::record::{Kind, Status, When};

@@ -9,7 +9,7 @@ use super::names::created_name;
 use super::{Attempt, Entry, Index, Mark, OnlyKind, Role};
 use crate::Result;
 use crate::record::name::fold;
-use crate::record::relation::edge_key;
+use crate::record::relation::edge_keys;
 use crate::record::{
     CheckpointFile, CheckpointId, Detail, Edge, Head, Kind, OneKind, Problem, Relation, Status, Task, When,
 };
@@ -254,7 +254,7 @@ impl Index {
         let names = target.own_id.iter().chain([&target.path]).chain(
             std::iter::once(&target.title).chain(&target.aliases).filter(|_| relation == Relation::Link),
         );
-        let mut keys: Vec<String> = names.map(|name| edge_key(name)).collect();
+        let mut keys: Vec<String> = names.flat_map(|name| edge_keys(name)).collect();
         keys.sort_unstable();
         keys.dedup();
         let mut found = Vec::new();

@@ -17,7 +17,10 @@ pub fn candidates<T, E>(
 ) -> Result<Vec<T>, E> {
     for role in ROLES {
         let name = if role == Role::Id { fold(reference) } else { reference_key(reference) };
-        let found = named(role, &name)?;
+        let mut found = named(role, &name)?;
+        if found.is_empty() && role == Role::Path && name.contains('/') {
+            found = named(role, &format!("{name}.md"))?;
+        }
         if !found.is_empty() {
             return Ok(found);
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{ApprovalState, ApprovalStatus, Tier};
 use crate::hint::{Call, call, hint};
 use crate::record::approval::criterion_mark;
+use crate::record::hidden_gates::HIDDEN_GATE;
 use crate::record::task_body::Criterion;
 use crate::record::{Problem, Record, Status, Task};
 use crate::store::Layout;
@@ -51,7 +52,7 @@ pub fn require_allowed_edit(
         removed
             .iter()
             .find(is_persons)
-            .map(|criterion| format!("remove or reword criterion {} of", criterion.number)),
+            .map(|criterion| format!("remove, cancel or reword criterion {} of", criterion.number)),
         (new.status == Status::Dropped && old.status != Status::Dropped && !before.is_by_agent())
             .then(|| "drop a person's task such as".to_owned()),
         (old.manual_override != new.manual_override).then(|| "change the override of".to_owned()),
@@ -67,5 +68,5 @@ pub fn require_allowed_edit(
 
 fn is_about_guarded_key(problem: &Problem) -> bool {
     let guarded = ["tier", "leverage", "checks", "files", "depends_on", "parent", "override"];
-    problem.key.as_deref().is_some_and(|key| guarded.contains(&key))
+    problem.code == HIDDEN_GATE || problem.key.as_deref().is_some_and(|key| guarded.contains(&key))
 }

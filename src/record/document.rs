@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::front_matter::{FrontMatter, KeyLines, indent_of};
 use super::text::{Text, line_at, lines_with_offsets};
 use super::yaml::{self, Node, scalar};
-use super::{Kind, Problem};
+use super::{Kind, Problem, hidden_gates, toml_front};
 
 #[derive(Debug, Clone)]
 pub struct Document {
@@ -89,6 +89,18 @@ impl Document {
         let mut expected = self.front.entries.clone();
         let (span, replacement) = match self.front.position(key) {
             Some(index) if expected[index].1 == value => return Ok(()),
+            _ if self.front.is_toml(self.content()) => return self.edit_toml(key, Some(value)),
+            None if self.front.span.is_none()
+                && hidden_gates::has_front_matter_below_comment(self.content()) =>
+            {
+                let message = "a comment stands above the front matter, so its keys aren't read";
+                return Err(Problem::new(
+                    "INVALID_FRONT_MATTER",
+                    1,
+                    message,
+                    "Move the comment to below it.",
+                ));
+            }
             Some(index) => {
                 let lines = self.lines_of(index)?;
                 let edit = (
@@ -118,10 +130,37 @@ impl Document {
 
     pub fn remove(&mut self, key: &str) -> Result<(), Problem> {
         let Some(index) = self.front.position(key) else { return Ok(()) };
+        if self.front.is_toml(self.content()) {
+            return self.edit_toml(key, None);
+        }
         let mut expected = self.front.entries.clone();
         expected.remove(index);
         let (span, body) = (self.lines_of(index)?.span, self.body().to_owned());
         self.splice(span, "", &expected, &body)
+    }
+
+    /// Changes the text of one key's value, such as a link in it.
+    pub fn replace_in_front(&mut self, span: Range<usize>, replacement: &str) -> Result<(), Problem> {
+        self.splice_if(span, replacement, |old, new| {
+            let pairs = || old.front.entries.iter().zip(&new.front.entries);
+            old.front.entries.len() == new.front.entries.len()
+                && pairs().all(|(old, new)| old.0 == new.0)
+                && pairs().filter(|(old, new)| old != new).count() <= 1
+                && old.body() == new.body()
+        })
+    }
+
+    /// A new key goes above the tables, so the order of the entries isn't compared.
+    fn edit_toml(&mut self, key: &str, value: Option<Node>) -> Result<(), Problem> {
+        let span = self.front.span.clone().unwrap_or_default();
+        let name = self.front.position(key).map_or(key, |index| &self.front.entries[index].0).to_owned();
+        let source = toml_front::edited(&self.content()[span.clone()], &name, value.as_ref());
+        self.splice_if(span, &source.ok_or_else(|| unsafe_edit(1))?, |old, new| {
+            let is_other = |entry: &&(String, Node)| entry.0 != name;
+            old.front.entries.iter().filter(is_other).eq(new.front.entries.iter().filter(is_other))
+                && new.front.get(&name) == value.as_ref()
+                && old.body() == new.body()
+        })
     }
 
     pub fn set_body(&mut self, body: &str) -> Result<(), Problem> {
@@ -152,13 +191,25 @@ impl Document {
         entries: &[(String, Node)],
         body: &str,
     ) -> Result<(), Problem> {
+        self.splice_if(span, replacement, |_, edited| {
+            edited.front.entries == entries && edited.body() == body
+        })
+    }
+
+    /// `is_as_meant` is given the document before and after.
+    fn splice_if(
+        &mut self,
+        span: Range<usize>,
+        replacement: &str,
+        is_as_meant: impl FnOnce(&Self, &Self) -> bool,
+    ) -> Result<(), Problem> {
         let line = line_at(self.content(), span.start);
         let mut text = self.text.clone();
         text.content.replace_range(span, replacement);
         let edited = Self::parse_with(text, self.allows_markers).map_err(|failure| {
             if failure.1.code == "INVALID_FRONT_MATTER" { unsafe_edit(line) } else { failure.1 }
         })?;
-        if edited.front.entries != entries || edited.body() != body {
+        if !is_as_meant(self, &edited) {
             return Err(unsafe_edit(line));
         }
         *self = edited;

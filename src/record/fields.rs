@@ -1,31 +1,102 @@
 //! Reading typed values from front matter, forgivingly, and reporting those that make no sense.
 
+use std::borrow::Cow;
+
 use super::front_matter::FrontMatter;
+use super::hidden_gates::{HIDDEN_GATE, is_gate};
 use super::keys::{self, Form};
-use super::yaml::Node;
-use super::{ActorName, Problem};
+use super::name::file_stem;
+use super::yaml::{Node, same_key};
+use super::{ActorName, Document, Kind, Problem, link, synonyms, tags};
 
 pub struct Fields<'a> {
-    front: &'a FrontMatter,
-    text: &'a str,
+    kind: Kind,
+    pub(super) front: &'a FrontMatter,
+    /// The whole file.
+    pub(super) text: &'a str,
     pub problems: Vec<Problem>,
+    /// What isn't read, though it holds nothing back.
+    pub doubts: Vec<Problem>,
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(front: &'a FrontMatter, text: &'a str) -> Self {
-        Self { front, text, problems: Vec::new() }
+    pub fn new(kind: Kind, document: &'a Document) -> Self {
+        Self {
+            kind,
+            front: document.front(),
+            text: document.content(),
+            problems: Vec::new(),
+            doubts: Vec::new(),
+        }
+    }
+
+    fn entries(&self, key: &str) -> Vec<&'a (String, Node)> {
+        synonyms::entries(self.front, self.kind, key)
     }
 
     pub fn node(&self, key: &str) -> Option<&'a Node> {
-        self.front.get(key).filter(|node| {
-            !matches!(node, Node::Null) && node.text().is_none_or(|text| !text.trim().is_empty())
-        })
+        self.entries(key).into_iter().map(|(_, node)| node).find(|node| !node.is_blank())
     }
 
     pub fn report(&mut self, code: &str, key: &str, message: &str) {
+        let name = self.entries(key).first().map_or(key, |(name, _)| name);
+        self.report_at(code, key, name, message);
+    }
+
+    /// `name` is what the file calls `key`. Another tool's key may hold what galpi's can't.
+    fn report_at(&mut self, code: &str, key: &str, name: &str, message: &str) {
         let hint = "Correct the value in an editor or with `galpi set`.";
-        let problem = Problem::new(code, 1, format!("{key}: {message}"), hint).about_key(key);
-        self.problems.push(problem.placed_in(self.text, self.front));
+        let is_own = same_key(name, key);
+        let problem = self.problem(code, if is_own { key } else { name }, message, hint).about_key(key);
+        let is_harmless = key == "created" || !(is_own || is_gate(key));
+        if is_harmless { self.doubts.push(problem) } else { self.problems.push(problem) }
+    }
+
+    fn problem(&self, code: &str, name: &str, message: &str, hint: &str) -> Problem {
+        Problem::new(code, 1, format!("{name}: {message}"), hint)
+            .about_key(name)
+            .placed_in(self.text, self.front)
+    }
+
+    /// Reports the keys that look like galpi's and aren't read.
+    pub(super) fn report_unread_keys(&mut self) {
+        for (name, value) in self.front.entries.iter().filter(|(_, value)| !value.is_blank()) {
+            match synonyms::meant(self.kind, name) {
+                Some(key) if same_key(key.name, name) || key.is_list() || key.name == "created" => {}
+                Some(key) => self.report_synonym(key.name, name, value),
+                None => self.report_slip(name),
+            }
+        }
+    }
+
+    fn report_synonym(&mut self, key: &str, name: &str, value: &Node) {
+        let used = self.entries(key).pop().filter(|(_, value)| !value.is_blank());
+        let (message, hint) = match (used, synonyms::why_unclear(name, value)) {
+            (None, Some(why)) => (why.to_owned(), format!("Write it so, or add `{key}`.")),
+            (Some((other, read)), None)
+                if other != name && synonyms::written_under(name, read.clone()) != *value =>
+            {
+                (format!("it isn't read, because `{other}` says otherwise"), "Keep one of them.".to_owned())
+            }
+            _ => return,
+        };
+        self.doubts.push(self.problem("UNCLEAR_KEY", name, &message, &hint));
+    }
+
+    fn report_slip(&mut self, name: &str) {
+        let meant = if same_key(name, "file") {
+            keys::find("files")
+        } else {
+            keys::slip_for(self.kind, &name.to_lowercase())
+        };
+        let Some(key) = meant.filter(|key| !matches!(key.form, Form::Managed(_))) else { return };
+        let hint = format!("Write `{}`, or give it a name that is less like that.", key.name);
+        let message = "galpi doesn't read this key";
+        if matches!(key.name, "checks" | "depends_on") {
+            self.problems.push(self.problem(HIDDEN_GATE, name, message, &hint));
+        } else if self.node(key.name).is_none() {
+            self.doubts.push(self.problem("UNCLEAR_KEY", name, message, &hint));
+        }
     }
 
     pub fn actor(&mut self, key: &str) -> Option<ActorName> {
@@ -34,6 +105,9 @@ impl<'a> Fields<'a> {
 
     /// One value. A list of one, as property editors write it, counts as that value.
     pub fn text(&mut self, key: &str) -> Option<String> {
+        if let Some(whole) = self.front.uncut(self.text, key, key) {
+            return Some(self.text[whole].to_owned());
+        }
         let node = self.node(key)?;
         match node.leaves()[..] {
             [] if !matches!(node, Node::Map(_)) => None,
@@ -55,22 +129,64 @@ impl<'a> Fields<'a> {
     }
 
     pub fn list(&mut self, key: &str) -> Vec<String> {
-        let Some(node) = self.node(key) else { return Vec::new() };
-        let is_map = |node: &Node| matches!(node, Node::Map(_));
-        if is_map(node) || matches!(node, Node::List(items) if items.iter().any(is_map)) {
-            self.report("INVALID_VALUE", key, "expected a value or a list of values");
-            return Vec::new();
+        let mut items = Vec::new();
+        let entries = self.entries(key);
+        for entry in &entries {
+            match items_of(self.front, self.text, key, entry) {
+                Some(more) => items.extend(more),
+                None => {
+                    self.report_at("INVALID_VALUE", key, &entry.0, "expected a value or a list of values")
+                }
+            }
         }
-        list_items(node).into_iter().map(str::to_owned).collect()
+        if entries.len() > 1 {
+            let mut seen = foldhash::HashSet::default();
+            items.retain(|item| seen.insert(item.clone()));
+        }
+        items
     }
 
     pub fn references(&mut self, key: &str) -> Vec<String> {
-        self.list(key).iter().map(|item| bare_reference(item).to_owned()).collect()
+        self.list(key).iter().map(|item| bare_reference(item).into_owned()).collect()
     }
 
     pub fn reference(&mut self, key: &str) -> Option<String> {
-        self.text(key).map(|text| bare_reference(&text).to_owned())
+        self.text(key).map(|text| bare_reference(&text).into_owned())
     }
+}
+
+/// The items that one entry of `front` adds to galpi's list `key`. `None` if it holds no list.
+pub(super) fn items_of(
+    front: &FrontMatter,
+    text: &str,
+    key: &str,
+    (name, node): &(String, Node),
+) -> Option<Vec<String>> {
+    let uncut = front.uncut(text, key, name).map(|whole| Node::from(&text[whole]));
+    let mut items = Vec::new();
+    match uncut.as_ref().unwrap_or(node) {
+        Node::List(nodes) => {
+            for node in nodes {
+                items.extend(items_in(node)?);
+            }
+        }
+        one => match one.text() {
+            Some(typed) if key == "tags" => items = tags::in_string(typed),
+            Some(typed) => items = split_commas(typed),
+            None => items = items_in(one)?,
+        },
+    }
+    if key == "tags" && matches!(node, Node::List(nodes) if nodes.contains(&Node::Null)) {
+        let written = front.place_of(text, name).map_or("", |(_, value)| &text[value]);
+        items.extend(tags::in_unquoted_items(written));
+    }
+    Some(items.into_iter().map(str::to_owned).collect())
+}
+
+/// What one item of a list names. TaskNotes writes a dependency as a map, with the task under `uid`.
+pub(super) fn items_in(item: &Node) -> Option<Vec<&str>> {
+    let named = if matches!(item, Node::Map(_)) { item.get("uid")? } else { item };
+    Some(named.leaves().into_iter().map(str::trim).filter(|item| !item.is_empty()).collect())
 }
 
 /// The items of a list, which may be typed as one value with commas.
@@ -100,10 +216,16 @@ pub fn split_commas(text: &str) -> Vec<&str> {
     items.into_iter().map(str::trim).filter(|item| !item.is_empty()).collect()
 }
 
-/// Obsidian's property editor wraps references in `[[…]]`.
-pub fn bare_reference(written: &str) -> &str {
-    let inner = written.strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
-    inner.map_or(written, |inner| inner.split('|').next().unwrap_or(inner).trim())
+/// Editors write a reference as a link. YAML has taken the brackets off one that wasn't quoted.
+pub fn bare_reference(written: &str) -> Cow<'_, str> {
+    if written.starts_with('[')
+        && written.ends_with(')')
+        && let [link] = &link::to_any_file(written)[..]
+    {
+        return file_stem(&link.target).to_owned().into();
+    }
+    let inner = written.strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]")).unwrap_or(written);
+    inner.split('|').next().unwrap_or(inner).trim().into()
 }
 
 pub fn parse_scale(typed: &str, top: u8) -> Result<u8, String> {

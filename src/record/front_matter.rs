@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::Problem;
 use super::text::{line_at, lines_with_offsets};
 use super::yaml::{self, Node, same_key};
+use super::{Problem, synonyms, toml_front};
 
 const MAX_BYTES: usize = 1 << 20;
+const TOML_FENCE: &str = "+++";
 
 #[derive(Debug, Clone, Default)]
 pub struct FrontMatter {
-    /// The YAML between the two `---` lines, if there are any.
+    /// The YAML between the two `---` lines, or the TOML between two `+++`, if there are any.
     pub span: Option<Range<usize>>,
     pub body_start: usize,
     pub entries: Vec<(String, Node)>,
@@ -24,17 +25,23 @@ pub struct KeyLines<'a> {
     pub value_start: usize,
 }
 
-/// Where the text between an opening and a closing `---` lies, and where the body starts.
+/// Where the text between an opening and a closing fence lies, and where the body starts.
 pub fn fences(text: &str) -> Option<(Range<usize>, usize)> {
     let start = opening_fence(text)?;
+    let closing: &[&str] = if is_toml_from(text, start) { &[TOML_FENCE] } else { &["---", "..."] };
     let (offset, line) =
-        lines_with_offsets(&text[start..]).find(|(_, line)| matches!(line.trim_end(), "---" | "..."))?;
+        lines_with_offsets(&text[start..]).find(|(_, line)| closing.contains(&line.trim_end()))?;
     Some((start..start + offset, start + offset + line.len()))
 }
 
 fn opening_fence(text: &str) -> Option<usize> {
     let (offset, line) = lines_with_offsets(text).find(|(_, line)| !line.trim().is_empty())?;
-    (line.trim_end() == "---").then_some(offset + line.len())
+    matches!(line.trim_end(), "---" | TOML_FENCE).then_some(offset + line.len())
+}
+
+/// `start` is just after the opening fence.
+fn is_toml_from(text: &str, start: usize) -> bool {
+    text[..start].trim_end().ends_with(TOML_FENCE)
 }
 
 impl FrontMatter {
@@ -45,7 +52,7 @@ impl FrontMatter {
                     "INVALID_FRONT_MATTER",
                     1,
                     "the front matter is never closed",
-                    "Add a `---` line after its last key.",
+                    "Add a line like its first, `---` or `+++`, after its last key.",
                 ));
             }
             return Ok(Self::default());
@@ -54,6 +61,21 @@ impl FrontMatter {
         let line_in_file = |line: usize| line_at(text, span.start) - 1 + line.min(source.lines().count());
         let parsed = if source.len() > MAX_BYTES {
             Err(yaml::SyntaxError::past_limit(1, "it is larger than 1 MiB"))
+        } else if is_toml_from(text, span.start) {
+            match toml_front::parse(source) {
+                Ok(entries) => Ok(Node::Map(entries)),
+                Err(_) if key_lines(text, span.clone()).is_empty() && !is_meant_as_keys(source) => {
+                    return Ok(Self::default());
+                }
+                Err(error) => {
+                    return Err(Problem::new(
+                        "INVALID_FRONT_MATTER",
+                        line_in_file(line_at(source, error.span().map_or(0, |place| place.start))),
+                        format!("the front matter isn't valid TOML: {}", error.message()),
+                        "Write each key as in `title = \"Rye\"`, with its text in quotes.",
+                    ));
+                }
+            }
         } else {
             yaml::parse(source)
         };
@@ -106,6 +128,10 @@ impl FrontMatter {
         }
     }
 
+    pub fn is_toml(&self, text: &str) -> bool {
+        self.span.as_ref().is_some_and(|span| is_toml_from(text, span.start))
+    }
+
     fn duplicate_key(&self) -> Option<&str> {
         let mut seen = foldhash::HashSet::default();
         let mut keys = self.entries.iter().map(|(key, _)| key.as_str());
@@ -122,12 +148,34 @@ impl FrontMatter {
         self.position(key).map(|index| &self.entries[index].1)
     }
 
-    /// Where `key` starts, and where its value stands.
+    /// Where `key` starts, under that name or else another, and where its value stands.
     pub fn place_of(&self, text: &str, key: &str) -> Option<(usize, Range<usize>)> {
-        let lines = self.key_lines(text).into_iter().find(|lines| same_key(lines.key, key))?;
+        let all = self.key_lines(text);
+        let named = |name: &str| all.iter().find(|lines| same_key(lines.key, name));
+        let lines = named(key).or_else(|| synonyms::of(key).find_map(named))?;
         let value = text[lines.value_start..lines.span.end].trim_start();
         let start = lines.span.end - value.len();
         Some((lines.span.start, start..start + value.trim_end().len()))
+    }
+
+    /// Where the whole value of galpi's `key` stands, under `name`, if YAML takes some of it for a
+    /// comment: `Fix issue #12`, or `#rye #wheat`. What follows `# ` is a comment here too.
+    pub fn uncut(&self, text: &str, key: &str, name: &str) -> Option<Range<usize>> {
+        let is_words = matches!(key, "title" | "blocked_reason" | "tags");
+        let is_reference = matches!(key, "depends_on" | "parent");
+        if !(is_words || is_reference) || !text[self.span.clone()?].contains('#') || self.is_toml(text) {
+            return None;
+        }
+        let (_, place) = self.place_of(text, name)?;
+        let written = &text[place.clone()];
+        let whole = written.split(" # ").next().unwrap_or_default().trim_end_matches(" #").trim_end();
+        let is_plain = !written.contains('\n') && !written.starts_with(['"', '\'', '[', '{', '|', '>']);
+        let is_cut = match whole.strip_prefix('#') {
+            Some(rest) if is_reference => rest.starts_with(|c: char| c.is_ascii_digit()),
+            Some(rest) => rest.starts_with(|c: char| !c.is_whitespace()),
+            None => is_words && (whole.contains(" #") || whole.contains("\t#")),
+        };
+        (is_plain && is_cut).then(|| place.start..place.start + whole.len())
     }
 
     pub fn key_lines<'a>(&self, text: &'a str) -> Vec<KeyLines<'a>> {
@@ -146,6 +194,9 @@ fn is_content(line: &str) -> bool {
 /// Goes by indentation alone, so that it also serves text that isn't valid YAML. Comments and
 /// blank lines after a value belong to no key.
 pub fn key_lines(text: &str, span: Range<usize>) -> Vec<KeyLines<'_>> {
+    if is_toml_from(text, span.start) {
+        return toml_front::key_lines(text, span);
+    }
     let source = &text[span.clone()];
     let indent = source.lines().find(|line| is_content(line)).map_or(0, |line| indent_of(line).len());
     let mut keys: Vec<KeyLines<'_>> = Vec::new();
@@ -184,7 +235,11 @@ fn split_key(line: &str) -> Option<(&str, usize)> {
 
 fn starts_with_known_key(source: &str) -> bool {
     let first = source.lines().find(|line| is_content(line)).unwrap_or_default();
-    first.split_once(':').is_some_and(|(key, _)| super::keys::find(key.trim()).is_some())
+    first.split_once([':', '=']).is_some_and(|(key, _)| {
+        let is_gate = synonyms::meant(super::Kind::Task, key.trim())
+            .is_some_and(|key| super::hidden_gates::is_gate(key.name));
+        is_gate || super::keys::find(key.trim()).is_some()
+    })
 }
 
 /// Tells front matter with a mistake in it from prose between two rules.

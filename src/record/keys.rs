@@ -34,6 +34,12 @@ pub struct Key {
     pub meaning: &'static str,
 }
 
+impl Key {
+    pub fn is_list(&self) -> bool {
+        matches!(self.form, Form::List | Form::Sentences | Form::Patterns | Form::References(_))
+    }
+}
+
 const fn key(name: &'static str, form: Form, only: Option<Kind>, meaning: &'static str) -> Key {
     Key { name, form, only, meaning }
 }
@@ -170,4 +176,11 @@ pub fn find(name: &str) -> Option<&'static Key> {
 
 pub fn of(kind: Kind) -> impl Iterator<Item = &'static Key> {
     KEYS.iter().filter(move |key| key.only.is_none_or(|only| only == kind))
+}
+
+/// The key of `kind` that `name` is one slip of the finger away from.
+pub fn slip_for(kind: Kind, name: &str) -> Option<&'static Key> {
+    let is_near =
+        |key: &&Key| key.name.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(name, key.name) == 1;
+    of(kind).filter(|_| name.len() >= 6).find(is_near)
 }

@@ -1,12 +1,11 @@
-//! The structure of a Markdown body: headings, links, check boxes and code.
+//! The structure of a Markdown body: its headings and its blocks of code.
 
 use std::ops::Range;
 
-use percent_encoding::percent_decode_str;
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::Problem;
-use super::name::{fold, markdown_stem};
+use super::name::fold;
 use super::text::{clip, line_at, lines_with_offsets, one_line};
 
 pub const OPTIONS: Options = Options::ENABLE_WIKILINKS
@@ -20,30 +19,6 @@ pub struct Heading<'a> {
     pub start: usize,
     /// Its lines, marks included.
     pub source: &'a str,
-}
-
-/// A link that may lead to a record: a wikilink, or a relative link to a Markdown file.
-#[derive(Debug, Clone)]
-pub struct Link {
-    pub is_wikilink: bool,
-    /// Without its `#heading` and percent escapes.
-    pub target: String,
-    pub heading: Option<String>,
-    /// The destination as it is written, heading and all.
-    pub written: String,
-    /// The link, or the definition of a reference link: wherever `written` stands.
-    pub span: Range<usize>,
-}
-
-#[derive(Debug, Clone)]
-pub struct CheckBox {
-    pub ticked: bool,
-    /// The offset of the character between the brackets.
-    pub mark: usize,
-    /// Where the paragraph after the brackets ends.
-    pub text_end: usize,
-    /// Where the outermost list item around it ends.
-    pub item_end: usize,
 }
 
 /// The headings outside code. Search needs them for every file and every hit, so this goes by
@@ -95,100 +70,6 @@ impl Heading<'_> {
             _ => None,
         });
         one_line(&words.collect::<String>())
-    }
-}
-
-pub fn links(body: &str) -> Vec<Link> {
-    // Most long documents hold neither, and parsing them would be most of the cost of indexing.
-    let bytes = body.as_bytes();
-    let names_markdown = |dot: usize| {
-        bytes.get(dot + 1..dot + 3).is_some_and(|next| next.eq_ignore_ascii_case(b"md"))
-            || bytes[dot..].starts_with(b".markdown")
-    };
-    if !body.contains("[[") && !memchr::memchr_iter(b'.', bytes).any(names_markdown) {
-        return Vec::new();
-    }
-    let mut events = Parser::new_ext(body, OPTIONS).into_offset_iter();
-    let mut found = Vec::new();
-    while let Some((event, span)) = events.next() {
-        if let Event::Start(
-            Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. },
-        ) = event
-        {
-            let span =
-                events.reference_definitions().get(&id).map_or(span, |definition| definition.span.clone());
-            found.extend(Link::new(link_type, &dest_url, span));
-        }
-    }
-    found
-}
-
-impl Link {
-    pub fn new(link_type: LinkType, destination: &str, span: Range<usize>) -> Option<Self> {
-        let is_wikilink = matches!(link_type, LinkType::WikiLink { .. });
-        // In a table, the bar before an alias is escaped.
-        let written = destination.trim_end_matches('\\');
-        let decode = |part: &str| {
-            if is_wikilink {
-                part.trim().to_owned()
-            } else {
-                percent_decode_str(part).decode_utf8_lossy().into_owned()
-            }
-        };
-        let (target, heading) = written
-            .split_once('#')
-            .map_or((written, None), |(target, heading)| (target, Some(decode(heading))));
-        let is_local = if is_wikilink {
-            !target.trim().is_empty()
-        } else {
-            markdown_stem(target).is_some() && !target.contains(':') && !target.starts_with("//")
-        };
-        (is_local && link_type != LinkType::Email).then(|| Self {
-            is_wikilink,
-            target: decode(target),
-            heading,
-            written: written.to_owned(),
-            span,
-        })
-    }
-}
-
-pub fn check_boxes(body: &str) -> Vec<CheckBox> {
-    if !["[ ]", "[x]", "[X]"].iter().any(|mark| body.contains(mark)) {
-        return Vec::new();
-    }
-    // The parser sees an empty box only if a line end follows it.
-    let ended = body.ends_with(']').then(|| format!("{body}\n"));
-    let mut found: Vec<CheckBox> = Vec::new();
-    let mut item_ends = Vec::new();
-    let mut in_text = false;
-    for (event, span) in Parser::new_ext(ended.as_deref().unwrap_or(body), OPTIONS).into_offset_iter() {
-        let span = span.start..span.end.min(body.len());
-        in_text &= is_inline(&event);
-        match (event, found.last_mut()) {
-            (Event::Start(Tag::Item), _) => item_ends.push(span.end),
-            (Event::End(TagEnd::Item), _) => drop(item_ends.pop()),
-            (Event::TaskListMarker(ticked), _) => {
-                let mark = span.start + body[span.clone()].find('[').unwrap_or(0) + 1;
-                let item_end = item_ends.first().copied().unwrap_or(span.end);
-                found.push(CheckBox { ticked, mark, text_end: span.end, item_end });
-                in_text = true;
-            }
-            (_, Some(last)) if in_text => last.text_end = last.text_end.max(span.end),
-            _ => {}
-        }
-    }
-    found
-}
-
-fn is_inline(event: &Event<'_>) -> bool {
-    use TagEnd::{Emphasis, Image, Link, Strikethrough, Strong};
-    let is_span = |tag: TagEnd| matches!(tag, Emphasis | Strong | Strikethrough | Link | Image);
-    match event {
-        Event::Start(tag) => is_span(tag.to_end()),
-        Event::End(tag) => is_span(*tag),
-        Event::Rule => false,
-        _ => true,
     }
 }
 

@@ -20,6 +20,9 @@ pub type TextMerge<'a> = &'a dyn Fn(Versions<&str>) -> (String, bool);
 pub fn merge(files: Versions<&[u8]>, merge_text: TextMerge<'_>) -> Option<(Vec<u8>, bool)> {
     let [base, ours, theirs] = files.map(|bytes| Document::parse_any(Text::decode(bytes)));
     let documents = [base?, ours?, theirs?];
+    if documents.iter().any(|document| document.front().is_toml(document.content())) {
+        return None;
+    }
     let fronts = documents
         .each_ref()
         .map(|document| document.front().span.clone().map(|span| &document.content()[span]));

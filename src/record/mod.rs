@@ -2,15 +2,19 @@
 
 pub mod actor;
 pub mod approval;
+pub mod boxes;
 pub mod checkpoint;
 pub mod digest;
 pub mod document;
 pub mod fields;
 pub mod front_matter;
 pub mod goal;
+pub mod hidden_gates;
 pub mod id;
+pub mod key_edits;
 pub mod keys;
 mod kind;
+pub mod link;
 pub mod markdown;
 pub mod meaning;
 pub mod merge;
@@ -21,10 +25,14 @@ mod parts;
 mod problem;
 mod read;
 pub mod relation;
+pub mod synonyms;
+mod tags;
 pub mod task;
 pub mod task_body;
+mod template;
 pub mod text;
 pub mod time;
+mod toml_front;
 pub mod yaml;
 
 pub use actor::{Actor, ActorName};

@@ -33,6 +33,8 @@ pub struct Head {
     pub created: Option<When>,
     pub created_by: Option<ActorName>,
     pub problems: Vec<Problem>,
+    /// What `doctor` names, though it stops nothing: a key that isn't read because it is unclear.
+    pub doubts: Vec<Problem>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -2,11 +2,11 @@
 
 use super::fields::Fields;
 use super::front_matter::{fences, key_lines};
-use super::name::{composed, file_stem};
+use super::name::{composed, file_stem, fold};
 use super::text::{Text, one_line};
 use super::{
-    CheckpointFile, CheckpointId, Detail, Document, Edge, Head, Kind, Message, Note, Problem, Record,
-    Relation, Status, Task, When, markdown,
+    CheckpointFile, CheckpointId, Detail, Document, Edge, Head, Kind, Message, Note, Problem, Record, Status,
+    Task, When, link, markdown, tags, template,
 };
 
 /// The detail of a record that galpi edits, which is read from its document.
@@ -26,40 +26,57 @@ impl Editable for Detail {
 
 impl<D: Editable> Record<D> {
     pub fn from_document(kind: Kind, path: &str, document: &Document) -> Self {
-        let mut fields = Fields::new(document.front(), document.content());
+        let mut fields = Fields::new(kind, document);
         let title = fields.text("title").map(|title| one_line(&title)).or_else(|| match kind {
             Kind::Message => Some(markdown::gist(document.body(), 80)).filter(|gist| !gist.is_empty()),
             Kind::Task | Kind::Note | Kind::Checkpoint => markdown::title(document.body()),
         });
+        let is_filled_in = |name: &String| kind != Kind::Note || !template::is_only_placeholders(name);
+        let title = title.filter(is_filled_in);
         let mut head = Head::titled(kind, path, title);
         let detail = D::read(&head, &mut fields, document.body());
-        head.own_id = fields.text("id");
+        head.own_id = fields.text("id").filter(is_filled_in);
         head.tags = fields.list("tags").iter().map(|tag| tag.trim_start_matches('#').to_owned()).collect();
+        head.add_inline_tags(document.body());
         head.aliases = fields.list("aliases");
         head.files = fields.list("files");
-        // Note tools each write this in their own way, and nothing is decided by it.
-        head.created = fields.node("created").and_then(|node| When::parse(node.text()?).ok());
+        head.created = fields.parsed("created", When::parse);
         head.created_by = fields.actor("created_by");
         head.problems = fields.problems.into_iter().map(|problem| problem.at(path)).collect();
+        head.doubts = fields.doubts.into_iter().map(|doubt| doubt.at(path)).collect();
         Self { head, detail }
     }
 }
 
 impl Record {
-    /// The record, and the links in its body: the first of each that is written alike.
+    /// The record, and the links in its body and properties: the first of each that is written alike.
     pub fn read(kind: Kind, path: &str, bytes: &[u8]) -> (Self, Vec<Edge>) {
         if kind == Kind::Checkpoint {
             return (Record::read_checkpoint(path, bytes).into_any(), Vec::new());
         }
-        match Document::parse(kind, Text::decode(bytes)) {
-            Ok(document) => (Self::from_document(kind, path, &document), body_links(&document)),
-            Err(failure) => {
-                let (text, problem) = *failure;
-                let mut record = Self::unreadable(kind, path, problem);
-                record.head.salvage_names(&text.content);
-                (record, Vec::new())
+        let parsed = Document::parse(kind, Text::decode(bytes));
+        let (record, text, body_start) = match parsed.as_ref().map_err(|failure| &**failure) {
+            Ok(document) => {
+                (Self::from_document(kind, path, document), document.content(), document.front().body_start)
             }
+            Err((text, problem)) => {
+                let mut record = Self::unreadable(kind, path, problem.clone());
+                record.head.salvage_names(&text.content);
+                (record, text.content.as_str(), fences(&text.content).map_or(0, |(_, start)| start))
+            }
+        };
+        (record.as_template(text).unwrap_or(record), link::edges(kind, path, text, body_start))
+    }
+
+    /// The note without the placeholders in its front matter, if those are what is wrong with it.
+    fn as_template(&self, text: &str) -> Option<Self> {
+        let is_unreadable = self.problems.iter().any(|problem| problem.code == "INVALID_ENCODING");
+        if self.kind != Kind::Note || is_unreadable || (self.problems.is_empty() && self.doubts.is_empty()) {
+            return None;
         }
+        let document =
+            Document::parse(Kind::Note, Text::new(template::without_placeholder_lines(text)?)).ok()?;
+        Some(Self::from_document(Kind::Note, &self.path, &document))
     }
 
     /// A record for a file whose content can't be used.
@@ -88,6 +105,15 @@ impl Head {
             created: None,
             created_by: None,
             problems: Vec::new(),
+            doubts: Vec::new(),
+        }
+    }
+
+    fn add_inline_tags(&mut self, body: &str) {
+        let inline = tags::inline(body);
+        if !inline.is_empty() {
+            let mut seen: foldhash::HashSet<String> = self.tags.iter().map(|tag| fold(tag)).collect();
+            self.tags.extend(inline.into_iter().filter(|tag| seen.insert(fold(tag))).map(str::to_owned));
         }
     }
 
@@ -125,27 +151,4 @@ impl Record<CheckpointFile> {
         };
         Self { head, detail: file }
     }
-}
-
-fn body_links(document: &Document) -> Vec<Edge> {
-    let mut links = markdown::links(document.body());
-    links.sort_by_key(|link| link.span.start);
-    let (mut line, mut counted) = (document.body_line(), 0);
-    let mut seen = foldhash::HashSet::default();
-    let (mut edges, body_start) = (Vec::new(), document.front().body_start);
-    for link in links {
-        line += document.body()[counted..link.span.start].matches('\n').count();
-        counted = link.span.start;
-        if seen.insert((link.is_wikilink, link.written)) {
-            edges.push(Edge {
-                relation: Relation::Link,
-                target: link.target,
-                heading: link.heading,
-                is_relative_path: !link.is_wikilink,
-                line,
-                span: Some(body_start + link.span.start..body_start + link.span.end),
-            });
-        }
-    }
-    edges
 }

@@ -40,6 +40,12 @@ impl Relation {
         if is_outgoing { outgoing } else { incoming }
     }
 
+    pub fn held_by(key: &str) -> Option<Self> {
+        use Relation as R;
+        let in_keys = [R::DependsOn, R::Parent, R::Origin, R::AppliesTo, R::Supersedes, R::About, R::ReplyTo];
+        in_keys.into_iter().find(|relation| relation.key() == Some(key))
+    }
+
     /// The front matter key that holds it, where one does.
     pub fn key(self) -> Option<&'static str> {
         match self {
@@ -61,11 +67,13 @@ pub struct Edge {
     pub relation: Relation,
     pub target: String,
     pub heading: Option<String>,
+    /// Of a wikilink with a `#`: all of it, since a name can hold that sign too.
+    pub whole_name: Option<String>,
     /// A Markdown link is a path from the source's folder; anything else is a name.
     pub is_relative_path: bool,
-    /// Zero for a pointer in front matter.
+    /// Zero for a reference in front matter.
     pub line: usize,
-    /// Of a link in a body: its bytes in the file's text, as in a problem.
+    /// Of a link: its bytes in the file's text, as in a problem.
     pub span: Option<std::ops::Range<usize>>,
 }
 
@@ -75,6 +83,7 @@ impl Edge {
             relation,
             target: target.to_owned(),
             heading: None,
+            whole_name: None,
             is_relative_path: false,
             line: 0,
             span: None,
@@ -85,4 +94,13 @@ impl Edge {
 /// What a name and every way of writing it have in common, to find who may point at a record.
 pub fn edge_key(name: &str) -> String {
     fold(file_stem(name.rsplit('\\').next().unwrap_or(name)))
+}
+
+/// The keys of the edges that may lead to `name`. A wikilink's target ends at its first `#`.
+pub fn edge_keys(name: &str) -> Vec<String> {
+    let mut keys = vec![edge_key(name)];
+    for name in [name, file_stem(name)] {
+        keys.extend(name.split_once('#').map(|(start, _)| edge_key(start.trim_end())));
+    }
+    keys
 }

@@ -8,9 +8,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::approval::Autonomy;
 use super::fields::Fields;
 use super::goal::Goal;
+use super::synonyms::parse_importance;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
-use super::{ActorName, CheckpointId, Editable, Head};
+use super::{ActorName, CheckpointId, Editable, Head, hidden_gates};
 
 pub const DEFAULT_IMPORTANCE: u8 = 3;
 
@@ -36,8 +37,8 @@ impl Status {
         let word: String =
             typed.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
         Ok(match word.as_str() {
-            "todo" | "open" | "new" | "pending" | "backlog" | "notstarted" | "할일" | "예정" | "대기"
-            | "시작전" => Self::Todo,
+            "todo" | "none" | "open" | "new" | "pending" | "backlog" | "notstarted" | "할일" | "예정"
+            | "대기" | "시작전" => Self::Todo,
             "active" | "inprogress" | "doing" | "started" | "wip" | "진행" | "진행중" | "작업중" => {
                 Self::Active
             }
@@ -157,6 +158,13 @@ impl Editable for Task {
             None if fields.problems.len() > reported => Status::Broken,
             None => Status::Todo,
         };
+        // What is closed for good holds nothing back.
+        let is_closed =
+            status == Status::Dropped || (status == Status::Done && fields.node("checkpoint").is_some());
+        if !is_closed {
+            hidden_gates::report(fields, body);
+            fields.report_unread_keys();
+        }
         let manual_override = fields.node("override").and_then(|node| {
             let part = |key: &str| {
                 node.text_at(key).or(node.text().filter(|_| key == "direction")).unwrap_or_default()
@@ -171,7 +179,7 @@ impl Editable for Task {
             parent: fields.reference("parent"),
             depends_on: fields.references("depends_on"),
             deadline: fields.parsed("deadline", When::parse),
-            importance: fields.scale("importance"),
+            importance: fields.parsed("importance", parse_importance),
             estimate_minutes: fields.parsed("estimate_minutes", parse_minutes),
             actual_minutes: fields.parsed("actual_minutes", parse_minutes),
             manual_override,

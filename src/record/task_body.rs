@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::ActorName;
-
-use super::markdown::{self, CheckBox};
-
+use super::boxes::{self, CheckBox, State};
 use super::text::{lines_with_offsets, one_line, with_lf};
 use super::time::When;
+use super::{ActorName, hidden_gates, markdown};
 
 const LOG_HEADING: &str = "## Log\n";
 
@@ -23,7 +21,10 @@ pub struct TaskBody<'a> {
 pub struct Criterion {
     pub number: usize,
     pub text: String,
+    /// Whether nothing is left to do for it: it is ticked or cancelled.
     pub done: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cancelled: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -73,11 +74,11 @@ impl<'a> TaskBody<'a> {
     /// The description without its criteria, and without a heading that has nothing else under it.
     pub fn prose(&self) -> String {
         let description = self.description();
-        let boxes = markdown::check_boxes(&description);
+        let boxes = boxes::check_boxes(&description);
         let is_criterion = |offset: usize, line: &str| {
             boxes
                 .get(boxes.partition_point(|found| found.text_end <= offset))
-                .is_some_and(|found| found.mark < offset + line.len())
+                .is_some_and(|found| found.mark.start < offset + line.len())
         };
         let mut prose: String = lines_with_offsets(&description)
             .filter(|(offset, line)| !is_criterion(*offset, line))
@@ -100,10 +101,10 @@ impl<'a> TaskBody<'a> {
 
     fn check_boxes(&self) -> Vec<CheckBox> {
         let shifted = |(offset, part): (usize, &str)| {
-            markdown::check_boxes(part)
+            boxes::check_boxes(part)
                 .into_iter()
                 .map(move |found| CheckBox {
-                    mark: found.mark + offset,
+                    mark: found.mark.start + offset..found.mark.end + offset,
                     text_end: found.text_end + offset,
                     item_end: found.item_end + offset,
                     ..found
@@ -119,18 +120,31 @@ impl<'a> TaskBody<'a> {
             .zip(1..)
             .map(|(found, number)| Criterion {
                 number,
-                text: one_line(&self.text[found.mark + "x]".len()..found.text_end]),
-                done: found.ticked,
+                text: one_line(&self.text[found.mark.end + 1..found.text_end]),
+                done: found.state != State::Open,
+                cancelled: found.state == State::Cancelled,
             })
             .collect()
     }
 
     /// Typed at the end of the file, a criterion lands in the log.
     pub fn open_box_in_log(&self) -> Option<LogEntry> {
-        if !self.text[self.log.clone()].contains("[ ] ") {
+        if !self.text[self.log.clone()].contains('[') {
             return None;
         }
-        self.log().into_iter().find(|entry| entry.time.is_none() && entry.text.starts_with("[ ] "))
+        let is_open = |text: &str| {
+            boxes::at_start(text)
+                .or_else(|| boxes::after_list_mark(text))
+                .is_some_and(|(state, _)| state == State::Open)
+        };
+        // Under an entry of galpi's, a line of its own text is indented, and one typed later isn't.
+        let typed_after = || {
+            let mut lines =
+                self.text[self.log.clone()].lines().filter(|line| !line.starts_with(char::is_whitespace));
+            let line = lines.find(|line| boxes::after_list_mark(line).is_some() && is_open(line))?;
+            Some(LogEntry { text: line.to_owned(), ..LogEntry::default() })
+        };
+        self.log().into_iter().find(|entry| entry.time.is_none() && is_open(&entry.text)).or_else(typed_after)
     }
 
     pub fn log(&self) -> Vec<LogEntry> {
@@ -158,7 +172,12 @@ impl<'a> TaskBody<'a> {
 
     pub fn with_entry(&self, entry: &LogEntry) -> String {
         if self.log.is_empty() {
-            let start = markdown::ready_for_block(self.text);
+            // Closing a fence below the boxes that it hides would make them an example for good.
+            let start = if hidden_gates::has_box_in_unclosed_block(self.text) {
+                format!("{}\n\n", self.text.trim_end_matches('\n'))
+            } else {
+                markdown::ready_for_block(self.text)
+            };
             return format!("{start}{LOG_HEADING}\n{}{}", entry.to_markdown(), final_line_end(self.text));
         }
         let section = self.text[self.log.clone()].trim_end();
@@ -182,7 +201,7 @@ impl<'a> TaskBody<'a> {
         let texts = |body: &TaskBody<'_>| Vec::from_iter(body.criteria().into_iter().map(|found| found.text));
         if texts(&TaskBody::new(&in_list)) == [texts(self), vec![one_line(text)]].concat() {
             in_list
-        } else if last.mark < self.log.start {
+        } else if last.mark.start < self.log.start {
             above_log()
         } else {
             after(self.text)
@@ -193,8 +212,8 @@ impl<'a> TaskBody<'a> {
     pub fn with_tick(&self, number: usize, ticked: bool) -> Option<String> {
         let found = self.check_boxes().into_iter().nth(number.checked_sub(1)?)?;
         let mut text = self.text.to_owned();
-        if found.ticked != ticked {
-            text.replace_range(found.mark..=found.mark, if ticked { "x" } else { " " });
+        if found.state != if ticked { State::Ticked } else { State::Open } {
+            text.replace_range(found.mark, if ticked { "x" } else { " " });
         }
         Some(text)
     }

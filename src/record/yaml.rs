@@ -63,6 +63,11 @@ impl Node {
         }
     }
 
+    /// Whether it says nothing, as the keys that a property editor has added and nobody has filled in.
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self::Null) || self.text().is_some_and(|text| text.trim().is_empty())
+    }
+
     /// The text under `key` of a map.
     pub fn text_at(&self, key: &str) -> Option<&str> {
         self.get(key)?.text()

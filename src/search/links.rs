@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
+use super::names::{self, named};
 use crate::Result;
 use crate::index::{Entry, Index, OnlyKind, Role};
-use crate::record::name::{file_stem, fold, join_path, markdown_stem, split_path};
-use crate::record::{CheckpointFile, Edge, Head, Kind, Relation};
+use crate::record::name::{join_path, markdown_stem, relative_path, split_path};
+use crate::record::{CheckpointFile, Edge, Head, Kind, Relation, link};
+
+const MAX_HASHES_IN_NAME: usize = 4;
 
 /// One end of a relation, seen from the record at the other.
 #[derive(Debug, Clone, Serialize)]
@@ -19,7 +22,7 @@ pub struct Link {
     pub relation: Relation,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heading: Option<String>,
-    /// Of a link in a body: its line in the record that holds it.
+    /// Of a link: its line in the record that holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
     /// The paths of the records between which the link is tied.
@@ -67,47 +70,87 @@ const TYPED: [(Relation, Kind, Kind); 9] = [
 
 /// What `edge` leads to from the record at `source`: nothing, one record, or several that are tied.
 pub fn resolve(index: &Index, source: &str, edge: &Edge) -> Result<Vec<Entry>> {
+    Ok(follow(index, source, edge.clone())?.1)
+}
+
+/// The same, with the edge as it was read: the longest name that some record has, then the heading.
+pub fn follow(index: &Index, source: &str, edge: Edge) -> Result<(Edge, Vec<Entry>)> {
     if let Some((_, _, kind)) = TYPED.iter().find(|(relation, ..)| *relation == edge.relation) {
-        return index.candidates(*kind, &edge.target);
+        let found = index.candidates(*kind, &edge.target)?;
+        return Ok((edge, found));
     }
     let folder = split_path(source).0;
-    let target = edge.target.replace('\\', "/");
-    let named = |role: Role, name: &str| index.with_name(&Kind::ALL, role, &fold(name));
-    if !edge.is_relative_path {
-        let found = named(Role::Id, &target)?;
+    if let Some(whole) = &edge.whole_name {
+        let ends =
+            whole.match_indices('#').map(|(at, _)| at).chain([whole.len()]).skip(1).take(MAX_HASHES_IN_NAME);
+        for end in ends.collect::<Vec<usize>>().into_iter().rev() {
+            let found = by_name(index, folder, whole[..end].trim_end())?;
+            if !found.is_empty() {
+                let (target, heading) =
+                    (whole[..end].trim_end().to_owned(), whole.get(end + 1..).map(str::to_owned));
+                return Ok((Edge { target, heading, ..edge }, found));
+            }
+        }
+    }
+    let found = if edge.is_relative_path {
+        by_path(index, folder, &edge.target)?
+    } else {
+        by_name(index, folder, &edge.target)?
+    };
+    Ok((edge, found))
+}
+
+/// What a wikilink in `folder` leads to.
+fn by_name(index: &Index, folder: &str, name: &str) -> Result<Vec<Entry>> {
+    for role in names::ORDER {
+        let mut found = match role {
+            // A bare name is no path: the nearest file of that name is meant.
+            Role::Path if !name.contains(['/', '\\']) => continue,
+            Role::Path => at_path(index, folder, name)?,
+            _ => named(index, &Kind::ALL, role, name)?,
+        };
+        if matches!(role, Role::Title | Role::Alias) {
+            found.retain(|entry| entry.kind != Kind::Checkpoint);
+        }
+        if !found.is_empty() {
+            return Ok(if role == Role::Id { found } else { nearest(folder, found) });
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// What a Markdown link in `folder` leads to. Obsidian may write only the end of a path.
+fn by_path(index: &Index, folder: &str, path: &str) -> Result<Vec<Entry>> {
+    let found = at_path(index, folder, path)?;
+    let is_another_file =
+        || markdown_stem(path).is_none() && index.layout().absolute(&join_path(folder, path)).exists();
+    if !found.is_empty() || is_another_file() {
+        return Ok(found);
+    }
+    Ok(nearest(folder, named(index, &Kind::ALL, Role::FileStem, path)?))
+}
+
+/// From `folder`, or else from the top.
+fn at_path(index: &Index, folder: &str, path: &str) -> Result<Vec<Entry>> {
+    let path = path.replace('\\', "/");
+    let file = if markdown_stem(&path).is_some() { path } else { format!("{path}.md") };
+    for path in [join_path(folder, &file), join_path("", file.trim_start_matches('/'))] {
+        let found = match index.at_path(&path)? {
+            Some(exact) => vec![exact],
+            None => named(index, &Kind::ALL, Role::Path, &path)?,
+        };
         if !found.is_empty() {
             return Ok(found);
         }
     }
-    let file = if markdown_stem(&target).is_some() { target.clone() } else { format!("{target}.md") };
-    // A bare name in a wikilink is no path: the nearest file of that name is meant.
-    for path in [join_path(folder, &file), join_path("", file.trim_start_matches('/'))]
-        .iter()
-        .filter(|_| edge.is_relative_path || target.contains('/'))
-    {
-        let found = index.at_path(path)?.map_or_else(|| named(Role::Path, path), |exact| Ok(vec![exact]))?;
-        if !found.is_empty() {
-            return Ok(found);
-        }
-    }
-    // Obsidian writes the shortest end of a path that tells it from the others.
-    let ending = format!("/{}", fold(markdown_stem(&file).unwrap_or(&file).trim_start_matches('/')));
-    let mut found =
-        if target.starts_with('.') { Vec::new() } else { named(Role::FileStem, file_stem(&file))? };
-    found.retain(|entry| {
-        format!("/{}", fold(markdown_stem(&entry.path).unwrap_or_default())).ends_with(&ending)
-    });
-    for role in [Role::Title, Role::Alias] {
-        if found.is_empty() && !edge.is_relative_path {
-            found =
-                named(role, &target)?.into_iter().filter(|entry| entry.kind != Kind::Checkpoint).collect();
-        }
-    }
-    let distance =
-        |entry: &Entry| crate::record::name::relative_path(folder, &entry.path).matches('/').count();
-    let nearest = found.iter().map(distance).min();
-    found.retain(|entry| Some(distance(entry)) == nearest);
-    Ok(found)
+    Ok(Vec::new())
+}
+
+fn nearest(folder: &str, mut found: Vec<Entry>) -> Vec<Entry> {
+    let distance = |entry: &Entry| relative_path(folder, &entry.path).matches('/').count();
+    let least = found.iter().map(distance).min();
+    found.retain(|entry| Some(distance(entry)) == least);
+    found
 }
 
 /// The checkpoints that hold `task`.
@@ -125,9 +168,8 @@ pub fn outgoing(index: &Index, entry: &Entry) -> Result<Vec<Link>> {
     let mut links = Vec::new();
     for edge in index.edges_from(entry)?.into_iter().filter(|edge| edge.relation != Relation::CheckpointedIn)
     {
-        let found = resolve(index, &entry.path, &edge)?;
-        // A wikilink to a picture or a PDF is no link between records.
-        if !found.is_empty() || !is_attachment(&edge) {
+        let (edge, found) = follow(index, &entry.path, edge)?;
+        if !found.is_empty() || !may_mean_another_file(&edge) {
             links.push(Link::new(edge, found));
         }
     }
@@ -141,13 +183,10 @@ pub fn outgoing(index: &Index, entry: &Entry) -> Result<Vec<Link>> {
     Ok(links)
 }
 
-pub fn is_attachment(edge: &Edge) -> bool {
-    let extension = edge.target.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
-    let known = [
-        "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "bmp", "pdf", "mp3", "mp4", "wav", "webm", "mov",
-        "canvas", "base",
-    ];
-    edge.relation == Relation::Link && extension.is_some_and(|extension| known.contains(&extension.as_str()))
+/// A link to a picture, a PDF or a source file is no link between records.
+fn may_mean_another_file(edge: &Edge) -> bool {
+    let is_other_path = edge.is_relative_path && markdown_stem(&edge.target).is_none();
+    edge.relation == Relation::Link && (is_other_path || link::is_attachment(&edge.target))
 }
 
 pub fn incoming(index: &Index, entry: &Entry) -> Result<Vec<Link>> {
@@ -159,7 +198,8 @@ pub fn incoming(index: &Index, entry: &Entry) -> Result<Vec<Link>> {
         .chain([(Relation::Link, &Kind::ALL[..])])
     {
         for (source, edge) in index.edges_towards(kinds, relation, entry)? {
-            if matches!(&resolve(index, &source.path, &edge)?[..], [only] if only.key == entry.key) {
+            let (edge, found) = follow(index, &source.path, edge)?;
+            if matches!(&found[..], [only] if only.key == entry.key) {
                 links.push(Link::new(edge, vec![source]));
             }
         }

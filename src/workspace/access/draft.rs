@@ -2,12 +2,11 @@
 
 use crate::lifecycle::Edit;
 use crate::record::approval::criterion_mark;
-use crate::record::fields::list_items;
 use crate::record::name::random;
 use crate::record::task_body::{Criterion, LogEntry, TaskBody};
 use crate::record::time::rfc3339;
 use crate::record::yaml::Node;
-use crate::record::{Detail, Document, Editable, Kind, Problem, Record, Task};
+use crate::record::{Detail, Document, Editable, Kind, Problem, Record, Task, key_edits};
 use crate::store::git;
 use crate::{Result, Workspace};
 
@@ -39,12 +38,13 @@ impl<D: Editable> Draft<D> {
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<Node>) -> Result<()> {
-        let result = self.document.set(key, value);
+        let result = key_edits::set(&mut self.document, self.before.kind, key, value.into());
         self.located(result)
     }
 
     pub fn remove(&mut self, keys: &[&str]) -> Result<()> {
-        let result = keys.iter().try_for_each(|key| self.document.remove(key));
+        let result =
+            keys.iter().try_for_each(|key| key_edits::remove(&mut self.document, self.before.kind, key));
         self.located(result)
     }
 
@@ -58,7 +58,7 @@ impl<D: Editable> Draft<D> {
     }
 
     pub fn list(&self, key: &str) -> Vec<String> {
-        self.document.front().get(key).into_iter().flat_map(list_items).map(str::to_owned).collect()
+        key_edits::list(&self.document, self.before.kind, key)
     }
 
     /// Adds to a list what isn't in it yet.

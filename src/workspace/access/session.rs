@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
                 self.reader.layout,
                 &before,
                 &after,
-                &without(&old_criteria, &new_criteria),
+                &without(&in_force(&old_criteria), &in_force(&new_criteria)),
             )?;
             draft.mark_as_agents(&without(&new_criteria, &old_criteria))
         })
@@ -118,6 +118,11 @@ impl<'a> Session<'a> {
         // What is reported is what was written, even if an editor has changed or removed it since.
         Ok(Entry { key, modified: jiff::Timestamp::now(), is_unsettled: false, record })
     }
+}
+
+/// To cancel a criterion is to take it away.
+fn in_force(criteria: &[Criterion]) -> Vec<Criterion> {
+    criteria.iter().filter(|criterion| !criterion.cancelled).cloned().collect()
 }
 
 fn without(these: &[Criterion], those: &[Criterion]) -> Vec<Criterion> {

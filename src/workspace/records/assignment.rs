@@ -4,23 +4,12 @@ use super::values;
 use crate::record::fields::bare_reference;
 use crate::record::keys::{self, Form, Key};
 use crate::record::name::{fold, reference_key};
-use crate::record::yaml::Node;
-use crate::record::{Editable, Kind};
+use crate::record::yaml::{Node, same_key};
+use crate::record::{Editable, Kind, synonyms};
 use crate::search::lookup::Precision;
 use crate::workspace::Reader;
 use crate::workspace::access::Draft;
 use crate::{Error, Result};
-
-/// The names that the flags use, which `set` accepts too.
-const SHORT_NAMES: [(&str, &str); 7] = [
-    ("tag", "tags"),
-    ("alias", "aliases"),
-    ("file", "files"),
-    ("check", "checks"),
-    ("estimate", "estimate_minutes"),
-    ("actual", "actual_minutes"),
-    ("due", "deadline"),
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Operator {
@@ -32,6 +21,8 @@ pub(super) enum Operator {
 #[derive(Debug, Clone)]
 pub(super) struct Assignment {
     pub key: String,
+    /// The key as it was typed, which may be another tool's name for it.
+    spelling: String,
     pub known: Option<&'static Key>,
     pub operator: Operator,
     pub value: String,
@@ -52,10 +43,12 @@ impl Assignment {
         if key.is_empty() || key.contains(|c: char| !c.is_alphanumeric() && !"_-. ".contains(c)) {
             return Err(malformed());
         }
-        let long = SHORT_NAMES.iter().find(|(short, _)| *short == key).map_or(key, |(_, long)| long);
-        let known = keys::find(long).filter(|known| known.only.is_none_or(|only| only == kind));
+        // `--file` is the flag's name. `estimate=90` is typed for galpi, and so means minutes.
+        let is_unclear = same_key(key, "priority") && synonyms::why_unclear(key, &value.into()).is_some();
+        let known = synonyms::meant(kind, if key == "file" { "files" } else { key }).filter(|_| !is_unclear);
         Ok(Self {
             key: known.map_or(key, |known| known.name).to_owned(),
+            spelling: key.to_owned(),
             known,
             operator,
             value: value.trim().to_owned(),
@@ -73,8 +66,34 @@ impl Assignment {
         self.operator == Operator::Set && is_words && !self.sets("assignee")
     }
 
+    /// Says that galpi won't read what this writes, if it won't.
+    pub fn remark(&self, kind: Kind) -> Option<String> {
+        if self.known.is_some() || self.operator == Operator::Remove || self.value.is_empty() {
+            return None;
+        }
+        let key = &self.key;
+        let owner = Kind::ALL.into_iter().find(|other| synonyms::meant(*other, key).is_some());
+        let why = match (owner, synonyms::why_unclear(key, &self.value.as_str().into())) {
+            (Some(owner), _) if owner != kind => format!("it is a {owner}'s key, and this is a {kind}"),
+            (_, Some(why)) => why.to_owned(),
+            _ => "it isn't one of its keys".to_owned(),
+        };
+        Some(format!("galpi keeps `{key}` but doesn't read it: {why}."))
+    }
+
     pub fn apply<D: Editable>(&self, reader: &Reader<'_>, draft: &mut Draft<D>) -> Result<()> {
-        let Self { key, known, operator, value } = self;
+        let Self { key, spelling, known, operator, value } = self;
+        let (front, kind) = (draft.document.front(), draft.before.kind);
+        // A file may have `date` beside `created`. Whoever types `date` means that one.
+        let unread = front.entries.iter().find(|(name, _)| {
+            name != key
+                && same_key(name, spelling)
+                && name != "file"
+                && synonyms::read_as(front, kind, name).is_none()
+        });
+        if let Some((name, _)) = unread.filter(|_| known.is_some()) {
+            return Self { key: name.clone(), known: None, ..self.clone() }.apply(reader, draft);
+        }
         self.require_settable(draft)?;
         let typed = values::split_items(*known, std::slice::from_ref(value));
         match (operator, known) {
@@ -96,9 +115,9 @@ impl Assignment {
             return Err(Error::refused("MANAGED_KEY", format!("`{key}` is written by galpi itself"))
                 .hint(format!("It is set by {command}.")));
         }
-        let may_be_slip = form.is_none() && present.is_none() && key.len() >= 6;
-        let is_slip_for = |near: &&Key| may_be_slip && strsim::osa_distance(key, near.name) == 1;
-        if let Some(near) = keys::of(draft.before.kind).find(is_slip_for) {
+        if let Some(near) =
+            keys::slip_for(draft.before.kind, key).filter(|_| form.is_none() && present.is_none())
+        {
             return Err(Error::invalid(format!("`{key}` isn't a key that galpi knows")).hint(format!(
                 "Did you mean `{}`? A key of your own with that name can be added in an editor.",
                 near.name
@@ -107,11 +126,12 @@ impl Assignment {
         if self.operator == Operator::Set {
             return Ok(());
         }
-        if !matches!(form, None | Some(Form::List | Form::Sentences | Form::Patterns | Form::References(_))) {
+        if !self.known.is_none_or(Key::is_list) {
             return Err(Error::invalid(format!("`{key}` holds one value, not a list"))
                 .hint(format!("Write {key}=VALUE.")));
         }
-        if present.is_some_and(|node| !is_plain_list(node)) {
+        let entries = synonyms::entries(draft.document.front(), draft.before.kind, key);
+        if entries.iter().any(|(_, node)| !is_plain_list(node, self.known.is_some())) {
             return Err(Error::invalid(format!("`{key}` isn't a list of plain values"))
                 .hint("Change it in an editor."));
         }
@@ -127,7 +147,7 @@ impl Assignment {
         let key = &self.key;
         let meaning = |item: &str, precision: Precision| {
             let stored = |known| {
-                values::items(reader, known, &[bare_reference(item).to_owned()], precision).ok()?.pop()
+                values::items(reader, known, &[bare_reference(item).into_owned()], precision).ok()?.pop()
             };
             self.known.and_then(stored).map_or_else(|| reference_key(item), |item| fold(&item))
         };
@@ -140,8 +160,11 @@ impl Assignment {
             list.retain(|kept| fold(kept) != fold(item) && meaning(kept, Precision::Exact) != unwanted);
             if list.len() == length {
                 let held = if list.is_empty() { "nothing".to_owned() } else { list.join(", ") };
+                let is_inline = key == "tags" && draft.before.has_tag(item);
+                let more =
+                    if is_inline { " A #tag in the body is taken out by editing the body." } else { "" };
                 return Err(Error::failed("NOT_FOUND", format!("`{item}` isn't in {key}"))
-                    .hint(format!("It holds: {held}.")));
+                    .hint(format!("It holds: {held}.{more}")));
             }
         }
         if list.is_empty() { draft.remove(&[key]) } else { draft.set(key, Node::list(list)) }
@@ -154,10 +177,11 @@ fn own_value(typed: &str) -> Node {
     if is_bare { Node::bare(typed) } else { typed.into() }
 }
 
-fn is_plain_list(node: &Node) -> bool {
+/// In one of galpi's lists, TaskNotes' form of a dependency counts as plain.
+fn is_plain_list(node: &Node, is_known: bool) -> bool {
+    let is_plain = |item: &Node| !matches!(item, Node::Map(_)) || (is_known && item.get("uid").is_some());
     match node {
-        Node::Map(_) => false,
-        Node::List(items) => items.iter().all(|item| !matches!(item, Node::Map(_))),
-        _ => true,
+        Node::List(items) => items.iter().all(is_plain),
+        one => is_plain(one),
     }
 }

@@ -1,8 +1,8 @@
 //! What a rendered record needs besides its text: where its links lead, and its pictures.
 
-use crate::record::markdown::Link;
+use crate::record::Kind;
+use crate::record::link::Link;
 use crate::record::name::{join_path, split_path};
-use crate::record::{Edge, Kind, Relation};
 use crate::search::links;
 use crate::workspace::Reader;
 use crate::{Error, Result};
@@ -12,8 +12,7 @@ const PICTURE_FOLDERS: [&str; 4] = ["", "attachments", "assets", "images"];
 
 /// The path of the one record to which a link in the record at `source` leads.
 pub fn follow(reader: &Reader<'_>, source: &str, link: &Link) -> Result<Option<String>> {
-    let edge = Edge { is_relative_path: !link.is_wikilink, ..Edge::to(Relation::Link, &link.target) };
-    let found = links::resolve(&reader.index, source, &edge)?;
+    let found = links::resolve(&reader.index, source, &link.to_edge())?;
     Ok(crate::index::references::the_one(found).map(|entry| entry.record.head.path))
 }
 

@@ -2,8 +2,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use pulldown_cmark::{Event, Parser, TagEnd};
+
 use crate::record::Head;
-use crate::record::markdown::{anchor, headings};
+use crate::record::markdown::{OPTIONS, anchor, headings};
 use crate::record::name::fold;
 use crate::record::task_body::LogEntry;
 use crate::record::text::{lines_with_offsets, some_of};
@@ -68,14 +70,32 @@ pub fn span_of_lines(entry: &Head, text: &str, lines: &RangeInclusive<usize>) ->
     Ok(start..start_of(*lines.end()).unwrap_or(text.len()).max(start))
 }
 
-/// From a heading to the next one of its level or above. It may be given as its anchor.
+/// What follows the `#` of a link: a heading, headings within each other, or a block's `^id`.
 pub fn span_of_section(entry: &Head, body: &str, wanted: &str) -> Result<Range<usize>> {
+    if let Some(id) = wanted.rsplit('#').next().and_then(|last| last.trim().strip_prefix('^')) {
+        return span_of_block(body, id).ok_or_else(|| {
+            Error::failed("NOT_FOUND", format!("{} has no block `^{id}`", entry.id()))
+                .hint(format!("A block is named by ` ^{id}` at its end."))
+        });
+    }
     let all: Vec<_> = headings(body).map(|heading| (heading.text(), heading)).collect();
-    let found = all
-        .iter()
-        .position(|(text, _)| fold(text) == fold(wanted.trim()))
-        .or_else(|| all.iter().position(|(text, _)| anchor(text) == anchor(wanted)));
-    let at = found.ok_or_else(|| {
+    let find = |within: Range<usize>, name: &str| {
+        let inside = || all.iter().enumerate().filter(|(_, (_, heading))| within.contains(&heading.start));
+        let (at, (_, found)) = inside()
+            .find(|(_, (text, _))| fold(text) == fold(name.trim()))
+            .or_else(|| inside().find(|(_, (text, _))| anchor(text) == anchor(name)))?;
+        let next = all[at + 1..].iter().find(|(_, heading)| heading.level <= found.level);
+        Some(found.start..next.map_or(body.len(), |(_, heading)| heading.start))
+    };
+    let nested = || {
+        let mut names = wanted.split('#');
+        let outermost = find(0..body.len(), names.next()?)?;
+        names.try_fold(outermost, |outer, name| find(outer.start + 1..outer.end, name))
+    };
+    // A heading can hold a `#` itself.
+    let is_one_heading = all.iter().any(|(text, _)| fold(text) == fold(wanted.trim()));
+    let found = if is_one_heading { None } else { nested() };
+    found.or_else(|| find(0..body.len(), wanted)).ok_or_else(|| {
         let names: Vec<&String> = all.iter().map(|(text, _)| text).collect();
         Error::failed("NOT_FOUND", format!("{} has no heading `{wanted}`", entry.id())).hint(
             if names.is_empty() {
@@ -84,7 +104,32 @@ pub fn span_of_section(entry: &Head, body: &str, wanted: &str) -> Result<Range<u
                 format!("It has: {}.", some_of(&names, 20))
             },
         )
-    })?;
-    let next = all[at + 1..].iter().find(|(_, heading)| heading.level <= all[at].1.level);
-    Ok(all[at].1.start..next.map_or(body.len(), |(_, heading)| heading.start))
+    })
+}
+
+/// The paragraph or list item that ends with `^id`. A table, quote or list has its id alone after it.
+fn span_of_block(body: &str, id: &str) -> Option<Range<usize>> {
+    let mark = format!("^{}", fold(id));
+    let is_mark = |line: &str| line.split_whitespace().next_back().is_some_and(|last| fold(last) == mark);
+    let mut open: Vec<(TagEnd, Range<usize>)> = Vec::new();
+    let mut last_closed = None;
+    for (event, span) in Parser::new_ext(body, OPTIONS).into_offset_iter() {
+        match event {
+            Event::Start(tag) => open.push((tag.to_end(), span)),
+            Event::End(_) => last_closed = open.pop().map(|(_, span)| span),
+            Event::Text(text)
+                if is_mark(&text)
+                    && body[span.end..].lines().next().is_none_or(|rest| rest.trim().is_empty()) =>
+            {
+                let is_block = |tag: &TagEnd| {
+                    matches!(tag, TagEnd::Paragraph | TagEnd::Item | TagEnd::Heading(_) | TagEnd::Table)
+                };
+                let Some((_, block)) = open.iter().rfind(|(tag, _)| is_block(tag)) else { continue };
+                let is_alone = fold(body[block.clone()].trim()) == mark;
+                return Some(last_closed.filter(|_| is_alone).unwrap_or(block.clone()));
+            }
+            _ => {}
+        }
+    }
+    None
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::relink::{Relinker, attachments};
+use super::relink::Relinker;
 use crate::index::{Entry, Role};
 use crate::record::digest::digest;
 use crate::record::goal::Goal;
 use crate::record::name::{file_stem, fold, join_path, markdown_stem, split_path};
 use crate::record::text::Text;
-use crate::record::{Kind, Ref, Relation};
+use crate::record::{Edge, Kind, Ref, Relation, link};
 use crate::search::links;
 use crate::search::lookup::Precision;
 use crate::store::Layout;
@@ -38,10 +38,42 @@ pub struct Moved {
     pub from: String,
     /// The paths of the records whose links were rewritten.
     pub rewritten: Vec<String>,
+    pub left: Vec<Left>,
 }
 
-/// For one record, what each of its pointers led to before the move, by relation, form and text.
-type Targets = BTreeMap<(Relation, bool, String), String>;
+/// A link that the move may have broken and couldn't rewrite.
+#[derive(Debug, Clone, Serialize)]
+pub struct Left {
+    pub path: String,
+    pub line: usize,
+    pub target: String,
+    pub reason: &'static str,
+}
+
+/// What the links and references that lead to one place have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Pointer {
+    relation: Relation,
+    is_relative_path: bool,
+    written: String,
+}
+
+impl Pointer {
+    pub fn of(edge: &Edge) -> Self {
+        let written = edge.whole_name.as_ref().unwrap_or(&edge.target).clone();
+        Self { relation: edge.relation, is_relative_path: edge.is_relative_path, written }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Target {
+    pub path: String,
+    /// The part of the pointer that names it.
+    pub name: String,
+}
+
+/// For one record, what each of its pointers led to before the move.
+type Targets = BTreeMap<Pointer, Target>;
 
 /// A move, as it is noted before it begins.
 #[derive(Serialize, Deserialize)]
@@ -71,6 +103,7 @@ impl Move {
         let entry = reader.find_any(&Kind::ALL, &self.id, Precision::Loose)?;
         let to = destination(reader, &entry, &self.path)?;
         let intent = plan(reader, &entry, &to)?;
+        let tied = tied_links(reader, &entry, &to)?;
         if !intent.sources.is_empty() {
             session.writer.record_intent(&postcard::to_stdvec(&intent).expect("it is plain data"))?;
         }
@@ -79,14 +112,16 @@ impl Move {
             return Err(Error::refused("PATH_TAKEN", format!("{to} exists already"))
                 .hint("Choose another path. Nothing was changed."));
         }
-        let rewritten = relink_all(&session, &intent).map_err(|error| {
+        let (rewritten, mut left) = relink_all(&session, &intent).map_err(|error| {
             let state =
                 format!(" {} is at {to} now, and the next write rewrites the remaining links.", entry.path);
             Error { hint: error.hint.followed_by(state), ..error }
         })?;
         let moved =
             reader.index.at_path(&to)?.map_or(Ref { path: to, ..entry.to_ref() }, |moved| moved.to_ref());
-        Ok(Moved { record: moved, from: entry.path.clone(), rewritten })
+        left.extend(tied);
+        left.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        Ok(Moved { record: moved, from: entry.path.clone(), rewritten, left })
     }
 }
 
@@ -110,24 +145,50 @@ pub fn finish_interrupted_move(session: &Session<'_>) {
     let _ = relink_all(session, &intent);
 }
 
-/// Gives the paths that were rewritten.
-fn relink_all(session: &Session<'_>, intent: &Intent) -> Result<Vec<String>> {
+/// Gives the paths that were rewritten, and the links that were left.
+fn relink_all(session: &Session<'_>, intent: &Intent) -> Result<(Vec<String>, Vec<Left>)> {
     let reader = &session.reader;
     reader.index.absorb(&[intent.from.clone(), intent.to.clone()])?;
-    let mut rewritten = Vec::new();
+    let (mut rewritten, mut left) = (Vec::new(), Vec::new());
     for source in &intent.sources {
         let Some(entry) = reader.index.at_path(&source.path)? else { continue };
-        let mut is_changed = false;
-        session.rewrite(&entry, |draft| {
-            is_changed = Relinker { reader, intent, source }.apply(draft)?;
-            Ok(())
-        })?;
-        if is_changed {
-            rewritten.push(source.path.clone());
+        let relinker = Relinker { reader, intent, source };
+        let mut outcome = (false, Vec::new());
+        let edit = session.rewrite(&entry, |draft| relinker.apply(draft).map(|applied| outcome = applied));
+        match edit {
+            Ok(_) if outcome.0 => rewritten.push(source.path.clone()),
+            Ok(_) => {}
+            Err(error) if matches!(error.code, "BROKEN_FILE" | "MERGE_CONFLICT") => {
+                outcome.1 = relinker.outdated(entry.kind, &text_of(reader, &source.path)?)?;
+            }
+            Err(error) => return Err(error),
         }
+        left.extend(outcome.1);
     }
     session.writer.clear_intent();
-    Ok(rewritten)
+    Ok((rewritten, left))
+}
+
+fn text_of(reader: &Reader<'_>, path: &str) -> Result<String> {
+    Ok(Text::decode(&reader.layout.read(path)?).content)
+}
+
+/// The links that could mean the record or another. Nobody can tell whether they should follow it.
+fn tied_links(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Vec<Left>> {
+    let mut left = Vec::new();
+    for (source, edge) in reader.index.edges_towards(&Kind::ALL, Relation::Link, entry)? {
+        let (edge, found) = links::follow(&reader.index, &source.path, edge)?;
+        if found.len() > 1 && found.iter().any(|one| one.key == entry.key) {
+            let path = if source.key == entry.key { to.to_owned() } else { source.path.clone() };
+            left.push(Left {
+                path,
+                line: edge.line,
+                target: edge.target,
+                reason: "it could mean several records",
+            });
+        }
+    }
+    Ok(left)
 }
 
 fn destination(reader: &Reader<'_>, entry: &Entry, typed: &str) -> Result<String> {
@@ -173,12 +234,12 @@ fn plan(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Intent> {
         if targets.is_empty() && !may_be_retitled {
             continue;
         }
-        let (_, draft) = reader.load(&source)?;
+        targets.values_mut().for_each(|target| target.path = after_move(&target.path));
         sources.push(Source {
             path: after_move(&source.path),
-            text_digest: digest(draft.document.content()),
-            goal: draft.before.as_task().map(|task| task.goal.clone()),
-            targets: targets.into_iter().map(|(pointer, path)| (pointer, after_move(&path))).collect(),
+            text_digest: digest(text_of(reader, &source.path)?),
+            goal: source.as_task().map(|task| task.goal.clone()),
+            targets,
         });
     }
     let (from, former_id) = (entry.path.clone(), entry.id().to_owned());
@@ -186,10 +247,9 @@ fn plan(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Intent> {
 }
 
 fn require_nameable(targets: &Targets, entry: &Entry, to: &str) -> Result<()> {
-    let is_wikilink_to_it =
-        |((relation, is_relative_path, _), path): (&(Relation, bool, String), &String)| {
-            *relation == Relation::Link && !is_relative_path && *path == entry.path
-        };
+    let is_wikilink_to_it = |(pointer, target): (&Pointer, &Target)| {
+        pointer.relation == Relation::Link && !pointer.is_relative_path && target.path == entry.path
+    };
     let is_barred = file_stem(to).contains(BARRED_IN_WIKILINKS) && file_stem(to) != file_stem(&entry.path);
     if is_barred && targets.iter().any(is_wikilink_to_it) {
         return Err(Error::invalid(format!("the wikilinks to {} could not name {to}", entry.path))
@@ -220,13 +280,14 @@ fn targets_of(reader: &Reader<'_>, source: &Entry) -> Result<Targets> {
     let mut targets = Targets::new();
     for edge in reader.index.edges_from(source)? {
         let beside = join_path(split_path(&source.path).0, &edge.target);
-        let path = match &links::resolve(&reader.index, &source.path, &edge)?[..] {
+        let (edge, found) = links::follow(&reader.index, &source.path, edge)?;
+        let path = match &found[..] {
             [only] => only.path.clone(),
             // A file that is no record, such as the README, must stay reachable too.
             _ if edge.is_relative_path && reader.layout.absolute(&beside).exists() => beside,
             _ => continue,
         };
-        targets.insert((edge.relation, edge.is_relative_path, edge.target), path);
+        targets.insert(Pointer::of(&edge), Target { path, name: edge.target });
     }
     Ok(targets)
 }
@@ -235,10 +296,11 @@ fn targets_of(reader: &Reader<'_>, source: &Entry) -> Result<Targets> {
 fn attachments_of(reader: &Reader<'_>, entry: &Entry) -> Targets {
     let text = Text::decode(&reader.layout.read(&entry.path).unwrap_or_default());
     let mut targets = Targets::new();
-    for link in attachments(&text.content) {
+    for link in link::to_any_file(&text.content) {
         let path = join_path(split_path(&entry.path).0, &link.target);
-        if reader.layout.absolute(&path).exists() {
-            targets.insert((Relation::Link, true, link.target), path);
+        let is_relative = !link.is_wikilink && !link.target.starts_with('/');
+        if is_relative && !link.may_lead_to_record(&entry.path) && reader.layout.absolute(&path).exists() {
+            targets.insert(Pointer::of(&link.to_edge()), Target { path, name: link.target });
         }
     }
     targets

@@ -40,16 +40,17 @@ impl Set {
         }
         let keys: Vec<&str> = assignments.iter().map(|assignment| assignment.key.as_str()).collect();
         let summary = format!("set {} of", keys.join(", "));
-        if let Some(task) = entry.clone().only::<Task>() {
-            return set_on_task(session, &task, &assignments, &summary);
-        }
-        if let Some(note) = entry.clone().only::<Note>() {
-            let note = session.update(&note, |draft| set_on_note(reader, draft, &assignments))?;
-            return Ok(Changed::new(&note, summary));
-        }
-        let other = session
-            .update(&entry, |draft| assignments.iter().try_for_each(|one| one.apply(reader, draft)))?;
-        Ok(Changed::new(&other, summary))
+        let mut changed = if let Some(task) = entry.clone().only::<Task>() {
+            set_on_task(session, &task, &assignments, &summary)?
+        } else if let Some(note) = entry.clone().only::<Note>() {
+            Changed::new(&*session.update(&note, |draft| set_on_note(reader, draft, &assignments))?, summary)
+        } else {
+            let apply_all =
+                |draft: &mut Draft| assignments.iter().try_for_each(|one| one.apply(reader, draft));
+            Changed::new(&*session.update(&entry, apply_all)?, summary)
+        };
+        changed.remarks.extend(assignments.iter().filter_map(|one| one.remark(entry.kind)));
+        Ok(changed)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::record::task::Override;
 use crate::record::task_body::{Criterion, LogEntry, TaskBody};
 use crate::record::text::{Text, line_at};
 use crate::record::yaml::Node;
-use crate::record::{ActorName, CheckpointId, Kind, Problem, Ref, Status, Task, keys};
+use crate::record::{ActorName, CheckpointId, Kind, Problem, Ref, Status, Task, synonyms};
 use crate::search::Freshness;
 use crate::search::lookup::Precision;
 use crate::workspace::Reader;
@@ -28,7 +28,7 @@ const MAX_LISTED: usize = 200;
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct Show {
-    /// An id, a unique prefix of one, a path or a title; add #Heading for one section
+    /// An id, a unique prefix of one, a path or a title; add #Heading or #^block for a part
     pub id: String,
     /// Only these lines of the file: 20:40, 20: or 20
     #[arg(long, value_name = "RANGE", value_parser = parse_lines)]
@@ -170,9 +170,11 @@ impl Show {
             Ok(entry) => return Ok((entry, None)),
             Err(error) => error,
         };
-        for (at, _) in name.match_indices('#') {
-            if let Ok(entry) = reader.find_any(kinds, &name[..at], Precision::Loose) {
-                return Ok((entry, Some(&name[at + 1..])));
+        for precision in [Precision::Exact, Precision::Loose] {
+            for (at, _) in name.rmatch_indices('#') {
+                if let Ok(entry) = reader.find_any(kinds, &name[..at], precision) {
+                    return Ok((entry, Some(&name[at + 1..])));
+                }
             }
         }
         Err(error)
@@ -209,8 +211,7 @@ impl Show {
         };
         let (shown, omitted) = cut(&text[span.clone()], extent.max_bytes);
         let judge = reader.judge();
-        let is_foreign =
-            |key: &str| keys::find(key).is_none_or(|known| known.only.is_some_and(|only| only != entry.kind));
+        let is_foreign = |key: &str| synonyms::read_as(&front, entry.kind, key).is_none();
         let note = entry.as_note().map(|note| {
             Freshness::of(&reader.index, &judge.coverage, &entry).map(|freshness| ShownNote {
                 note_kind: note.kind.clone(),

@@ -2,6 +2,7 @@
 
 use crate::record::fields::{bare_reference, parse_flag, parse_scale, split_commas};
 use crate::record::keys::{self, Form, Key};
+use crate::record::synonyms::parse_importance;
 use crate::record::task::Override;
 use crate::record::text::one_line;
 use crate::record::time::{parse_minutes, rfc3339};
@@ -26,6 +27,7 @@ pub(super) fn value(reader: &Reader<'_>, key: &Key, typed: &str) -> Result<Node>
         Form::Text | Form::Managed(_) => Ok(one_line(typed).into()),
         Form::Flag => parse_flag(typed).map(Node::bare),
         Form::Minutes => parse_minutes(typed).map(Node::bare),
+        Form::Scale(_) if key.name == "importance" => parse_importance(typed).map(Node::bare),
         Form::Scale(top) => parse_scale(typed, top).map(Node::bare),
         Form::Status => Status::parse(typed).map(|status| status.as_str().into()),
         Form::Time => time(typed, &reader.workspace.now()).map(Node::from),
@@ -83,7 +85,7 @@ fn reference(
     typed: &str,
     precision: Precision,
 ) -> Result<String> {
-    match reader.find_any(&[kind], bare_reference(typed), precision) {
+    match reader.find_any(&[kind], &bare_reference(typed), precision) {
         Ok(entry) => Ok(entry.id().to_owned()),
         Err(error) if error.code == "NOT_FOUND" && key.only == Some(Kind::Task) => {
             let code = if key.name == "parent" { "UNKNOWN_PARENT" } else { "UNKNOWN_DEPENDENCY" };

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::report_change;
 use crate::hint::{call, hint};
 use crate::record::Task;
+use crate::record::hidden_gates::HIDDEN_GATE;
 use crate::record::text::{count, some_of};
 use crate::workspace::access::Draft;
 use crate::workspace::arguments::require_text;
@@ -52,6 +53,10 @@ impl NewCriterion {
         let session = workspace.write()?;
         let (before, mut number) = (session.reader.find(&self.id)?, 0);
         let task = session.update(&before, |draft| {
+            // Making room for it would close the block, over the boxes that it hides.
+            if let Some(hidden) = draft.before.problems.iter().find(|problem| problem.code == HIDDEN_GATE) {
+                return Err(hidden.clone().into());
+            }
             draft.set_body(&draft.task_body().with_criterion(&self.text))?;
             number = draft.task_body().criteria().len();
             Ok(())

@@ -1,0 +1,93 @@
+//! Front matter in TOML, between `+++` lines, as Hugo and Zola write it.
+
+use std::ops::Range;
+
+use toml_edit::{DocumentMut, Item, TableLike, TomlError, Value};
+
+use super::front_matter::KeyLines;
+use super::text::lines_with_offsets;
+use super::yaml::Node;
+
+pub fn parse(source: &str) -> Result<Vec<(String, Node)>, TomlError> {
+    Ok(entries(source.parse::<DocumentMut>()?.as_table()))
+}
+
+/// `source` with `key` set, or without it. Comments and the other keys stay as they are.
+pub fn edited(source: &str, key: &str, node: Option<&Node>) -> Option<String> {
+    let mut document: DocumentMut = source.parse().ok()?;
+    let Some(node) = node else {
+        document.remove(key);
+        return Some(document.to_string());
+    };
+    let mut new = to_value(node)?;
+    if let Some(old) = document.get(key).and_then(Item::as_value) {
+        if let (true, Some(time)) = (old.is_datetime(), node.text().and_then(|text| text.parse().ok())) {
+            new = Value::Datetime(toml_edit::Formatted::new(time));
+        }
+        *new.decor_mut() = old.decor().clone();
+    }
+    document[key] = Item::Value(new);
+    Some(document.to_string())
+}
+
+/// Goes by lines alone, so that it also serves text that isn't valid TOML. A table is one key.
+pub fn key_lines(text: &str, span: Range<usize>) -> Vec<KeyLines<'_>> {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let mut keys: Vec<KeyLines<'_>> = Vec::new();
+    let mut in_table = false;
+    for (offset, line) in lines_with_offsets(&text[span.clone()]) {
+        let place = span.start + offset..span.start + offset + line.len();
+        let table = line
+            .starts_with('[')
+            .then(|| line.trim_end().trim_matches(['[', ']']))
+            .filter(|name| is_name(name));
+        let key = line.split_once('=').map(|(key, _)| (key.trim().trim_matches(['"', '\'']), key.len() + 1));
+        if let Some(key) = table {
+            in_table = true;
+            keys.push(KeyLines { key, value_start: place.end, span: place });
+        } else if let Some((key, after)) = key.filter(|(key, _)| !in_table && is_name(key)) {
+            keys.push(KeyLines { key, value_start: place.start + after, span: place });
+        } else if let Some(last) =
+            keys.last_mut().filter(|_| !line.trim().is_empty() && !line.starts_with('#'))
+        {
+            last.span.end = place.end;
+        }
+    }
+    keys
+}
+
+fn entries(table: &dyn TableLike) -> Vec<(String, Node)> {
+    table.iter().map(|(key, item)| (key.to_owned(), from_item(item))).collect()
+}
+
+fn from_item(item: &Item) -> Node {
+    match item {
+        Item::None => Node::Null,
+        Item::Value(value) => from_value(value),
+        Item::Table(table) => Node::Map(entries(table)),
+        Item::ArrayOfTables(tables) => Node::list(tables.iter().map(|table| Node::Map(entries(table)))),
+    }
+}
+
+fn from_value(value: &Value) -> Node {
+    match value {
+        Value::String(text) => text.value().into(),
+        Value::Array(items) => Node::list(items.iter().map(from_value)),
+        Value::InlineTable(table) => Node::Map(entries(table)),
+        other => Node::bare(other.clone().decorated("", "")),
+    }
+}
+
+/// TOML has no null.
+fn to_value(node: &Node) -> Option<Value> {
+    match node {
+        Node::Null => None,
+        Node::Text(text) => Some(text.into()),
+        Node::Bare(text) => Some(text.parse().unwrap_or_else(|_| text.into())),
+        Node::List(items) => items.iter().map(to_value).collect(),
+        Node::Map(entries) => {
+            entries.iter().map(|(key, node)| Some((key.as_str(), to_value(node)?))).collect()
+        }
+    }
+}
