@@ -13,7 +13,11 @@ const HEAD: &str = "C-046e23e1ee0e";
 
 /// Each file of the fixture, by its path in the workspace.
 pub fn files() -> Vec<(String, Vec<u8>)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    files_of("format-1")
+}
+
+pub fn files_of(fixture: &str) -> Vec<(String, Vec<u8>)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixture);
     let paths = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter();
     paths
         .map(|entry| entry.unwrap().into_path())

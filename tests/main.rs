@@ -20,6 +20,7 @@ mod fuzzing;
 mod gate;
 mod git;
 mod import;
+mod import_waits;
 mod init;
 mod interruptions;
 #[cfg(target_os = "linux")]
@@ -31,6 +32,7 @@ mod lookup;
 mod mcp;
 mod messages;
 mod moving;
+mod not_before;
 mod notes;
 mod output;
 mod plan;
@@ -45,9 +47,13 @@ mod tasks;
 mod trust;
 #[cfg(unix)]
 mod unwritable;
+mod vault_gates;
+mod vault_links;
+mod vault_notes;
 mod verify;
 #[cfg(target_os = "linux")]
 mod watch;
+mod words;
 #[cfg(target_os = "linux")]
 mod workload;
 mod worktrees;

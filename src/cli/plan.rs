@@ -9,7 +9,7 @@ use super::screen::{Screen, Span, bad, bold, dim, good, id, line};
 use crate::Result;
 use crate::hint::shell_word;
 use crate::plan::reason::explain;
-use crate::plan::{OrderedTask, Proposal, SCHEMA_NAMES};
+use crate::plan::{OrderedTask, Proposal, Reason, SCHEMA_NAMES};
 use crate::record::text::{clip, count, some_of};
 use crate::workspace::tasks::{GraphRequest, NextRequest, PlanRequest, Planning};
 
@@ -106,6 +106,11 @@ fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize, has_workers
             "·".repeat((TIMELINE_WIDTH - first - width) as usize)
         );
         let reasons = task.reason_codes.iter().copied().filter(|reason| reason.is_worth_saying());
+        let mut why = explain(reasons, task.override_reason.as_deref());
+        if let Some(time) = &task.not_before {
+            let put_off = Reason::NotBefore.sentence();
+            why = why.replace(put_off, &format!("{put_off} until {} {}", &time[..10], &time[11..16]));
+        }
         vec![
             dim(format!("{}.", task.rank)),
             if std::mem::replace(&mut day, date) == date { Span::default() } else { date.into() },
@@ -114,7 +119,7 @@ fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize, has_workers
             if has_workers { (&task.worker).into() } else { Span::default() },
             id(&task.id),
             clip(&task.title, 100).into(),
-            dim(explain(reasons, task.override_reason.as_deref())),
+            dim(why),
         ]
     };
     screen.table("", plan.ordered_tasks.iter().map(row));

@@ -105,6 +105,7 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         );
         row("blocked by", plain(&task.blocked_reason));
         row("assignee", plain(&task.assignee));
+        row("not before", task.not_before.as_deref().map(|time| brief(time).into()));
         row("deadline", task.deadline.as_deref().map(|deadline| brief(deadline).into()));
         row(
             "importance",

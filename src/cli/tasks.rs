@@ -6,9 +6,9 @@ use super::context::{Context, Execute, Paged};
 use super::records::{report_added, report_change};
 use super::screen::{self, Screen, dim, id, line, zone};
 use crate::Result;
-use crate::record::When;
 use crate::record::task::DEFAULT_IMPORTANCE;
 use crate::record::text::{clip, some_of};
+use crate::record::{Status, When};
 use crate::workspace::Target;
 use crate::workspace::tasks::{
     Block, DropTask, Log, NewCriterion, NewTask, Start, TaskQuery, TaskSummary, Ticks,
@@ -117,6 +117,11 @@ pub fn table(screen: &mut Screen, indent: &str, tasks: &[TaskSummary]) {
                 .and_then(|written| When::parse(written).ok())
                 .filter(|_| task.status.is_open())
                 .map(|when| format!("due {}", when.brief(zone()))),
+            task.not_before
+                .as_deref()
+                .and_then(|written| When::parse(written).ok())
+                .filter(|_| task.status == Status::Todo && !task.readiness.ready)
+                .map(|when| format!("not before {}", when.brief(zone()))),
             (task.importance != DEFAULT_IMPORTANCE).then(|| format!("importance {}", task.importance)),
             (!task.waiting_on.is_empty()).then(|| format!("waits for {}", some_of(&task.waiting_on, 2))),
             task.blocked_reason.as_deref().map(|reason| clip(reason, 80).into_owned()),

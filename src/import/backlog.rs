@@ -96,6 +96,17 @@ pub fn read(tracker: &mut Tracker, project: &Project) {
     }
 }
 
+/// Backlog.md lists tasks by the `ordinal` that dragging gives them, then by the numbers of their ids.
+pub fn place_on_board(item: &Item) -> (i64, Vec<u64>) {
+    let ordinal = item
+        .rest
+        .iter()
+        .find(|(name, _)| name == "ordinal")
+        .and_then(|(_, value)| value.text()?.parse::<f64>().ok());
+    let numbers = item.key.split(['-', '.']).filter_map(|part| part.parse().ok()).collect();
+    (ordinal.map_or(i64::MAX, |ordinal| (ordinal * 1000.0) as i64), numbers)
+}
+
 /// Reads each key by itself, taking as plain text what YAML refuses, such as `assignee: @kim`.
 fn fields(source: &str) -> Row {
     let plain = |text: &str| match yaml::parse(text) {

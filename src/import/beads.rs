@@ -7,6 +7,10 @@ use super::item::{Comment, Item, ReferenceKind};
 use super::row::{Row, parse_time};
 use crate::record::time::parse_minutes;
 
+/// The types of edge that hold nothing back in beads.
+const HARMLESS_EDGES: &str = "related relates-to discovered-from replies-to duplicates supersedes authored-by \
+    assigned-to approved-by attests tracks until caused-by validates delegated-from";
+
 pub fn recognises(value: &Value) -> bool {
     // Other trackers' issues have an id and a title too, but call their text the body.
     value["_type"] == "memory"
@@ -39,6 +43,28 @@ fn memory(place: &str, mut row: Row) -> Item {
     item.with_rest(row)
 }
 
+fn add_edge(item: &mut Item, word: &str, id: &str) {
+    let as_text = ReferenceKind::Other(word.replace('-', " "));
+    match word {
+        "parent-child" => item.refer(ReferenceKind::Parent, id, id),
+        "blocks" => item.refer(ReferenceKind::Dependency, id, id),
+        // These ask for more than a dependency does, which is settled once all rows are read.
+        "conditional-blocks" | "waits-for" => {
+            item.refer(ReferenceKind::Dependency, id, id);
+            item.refer(as_text, id, id);
+        }
+        _ => {
+            if !HARMLESS_EDGES.split(' ').any(|known| known == word) {
+                let reason = format!(
+                    "the type of “{word} {id}” is unknown, so it is kept as text and holds nothing back"
+                );
+                item.problems.push(("UNKNOWN_RELATION", reason));
+            }
+            item.refer(as_text, id, id);
+        }
+    }
+}
+
 fn issue(mut item: Item, mut row: Row) -> Item {
     item.title = row.word("title").unwrap_or_default();
     item.add_section(None, row.prose("description"));
@@ -47,7 +73,7 @@ fn issue(mut item: Item, mut row: Row) -> Item {
     item.add_section(Some("Notes"), row.prose("notes"));
     item.read_status(&mut row);
     item.read_priority(&mut row);
-    item.waits_until = row.peek("defer_until").and_then(parse_time);
+    item.put_off_until(row.peek("defer_until").and_then(parse_time));
     item.estimate_minutes =
         row.parsed("estimated_minutes", |text| parse_minutes(text).ok()).filter(|minutes| *minutes > 0);
     item.deadline = row.time("due_at");
@@ -59,15 +85,12 @@ fn issue(mut item: Item, mut row: Row) -> Item {
     item.tags.extend(row.word("issue_type").filter(|name| name != "task"));
 
     let dependencies = row.each("dependencies", |edge| {
-        let word = edge.text_at("type").unwrap_or("blocks").trim().to_lowercase();
-        let kind = match word.replace(['_', ' '], "-").as_str() {
-            "parent-child" => ReferenceKind::Parent,
-            "blocks" | "conditional-blocks" | "waits-for" => ReferenceKind::Dependency,
-            other => ReferenceKind::Other(other.replace('-', " ")),
-        };
-        Some((kind, edge.text_at("depends_on_id")?.trim().to_owned()))
+        let word = edge.text_at("type").unwrap_or("blocks").trim().to_lowercase().replace(['_', ' '], "-");
+        Some((word, edge.text_at("depends_on_id")?.trim().to_owned()))
     });
-    dependencies.into_iter().for_each(|(kind, id)| item.refer(kind, &id, &id));
+    for (word, id) in dependencies {
+        add_edge(&mut item, &word, &id);
+    }
     item.comments = row.each("comments", |comment| {
         Some(Comment {
             time: comment.text_at("created_at").and_then(parse_time),

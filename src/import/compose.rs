@@ -10,6 +10,7 @@ use crate::plan::Board;
 
 use crate::record::markdown::{escaped, fenced, merge_conflict, ready_for_block};
 use crate::record::name::markdown_stem;
+use crate::record::task::SOURCE_ORDER;
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::{clip, one_line};
 use crate::record::yaml::Node;
@@ -50,7 +51,8 @@ pub fn convert(
     let resolved = references::resolve(items, &ids, &holders, board);
     let mut conversion =
         Conversion { records: Vec::new(), skipped: tracker.skipped.clone(), problems: Vec::new() };
-    for ((item, id), references) in items.iter().zip(&ids).zip(&resolved) {
+    for (((item, id), references), number) in items.iter().zip(&ids).zip(&resolved).zip(source_order(tracker))
+    {
         progress.advance();
         let finding =
             |code, reason| Finding { code, source: item.name.clone(), id: Some(id.clone()), reason };
@@ -64,7 +66,8 @@ pub fn convert(
         {
             problems.push(("DUPLICATE_ID", format!("{} rows have this id, and each is a task", all.len())));
         }
-        let composer = Composer { format: tracker.format, item, id, ids: &ids, references, importer, now };
+        let composer =
+            Composer { format: tracker.format, item, number, id, ids: &ids, references, importer, now };
         match composer.record(&mut problems) {
             Ok(record) => {
                 conversion.records.push(record);
@@ -76,11 +79,24 @@ pub fn convert(
     Ok(conversion)
 }
 
+/// Each item's place in the source's own order, from 1.
+fn source_order(tracker: &Tracker) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..tracker.items.len()).collect();
+    if tracker.format == Format::Backlog {
+        order.sort_by_cached_key(|at| super::backlog::place_on_board(&tracker.items[*at]));
+    }
+    let mut numbers = vec![0; order.len()];
+    order.into_iter().zip(1..).for_each(|(at, number)| numbers[at] = number);
+    numbers
+}
+
 type Problems = Vec<(&'static str, String)>;
 
 struct Composer<'a> {
     format: Format,
     item: &'a Item,
+    /// Its place in the source's order, from 1.
+    number: usize,
     id: &'a str,
     ids: &'a [String],
     references: &'a [Resolved<'a>],
@@ -136,12 +152,18 @@ impl Composer<'_> {
         }
         let item = self.item;
         let is_ahead = |time: &When| time.start(&TimeZone::UTC) > self.now.start(&TimeZone::UTC);
-        let waiting = item.waits_until.filter(is_ahead).map(|time| format!("put off until {time}"));
-        let deferral = waiting.or(item.deferral.clone()).filter(|_| item.status == Status::Todo);
+        let not_before = item.not_before.filter(|time| is_ahead(time) && item.status.is_open());
+        // With a time to wait for, nobody has to remember to take a deferral away.
+        let deferral = item.deferral.clone().filter(|_| item.status == Status::Todo && not_before.is_none());
+        let why_blocked =
+            || item.blocked_reason.clone().unwrap_or_else(|| format!("It was blocked in {}.", self.format));
         let is_blocked = item.status == Status::Blocked;
-        // A field that has the name of the first, or of another, keeps its value under a longer one.
+        // A field that has the name of one of ours, or of another, keeps its value under a longer one.
         let mut imported = vec![("from".to_owned(), Node::from(self.format.as_str()))];
-        let mut names = HashSet::from_iter(["from".to_owned()]);
+        if item.kind() == Kind::Task && item.status.is_open() {
+            imported.push((SOURCE_ORDER.to_owned(), Node::bare(self.number)));
+        }
+        let mut names = HashSet::from_iter(["from", SOURCE_ORDER].map(str::to_owned));
         for (mut name, value) in rest.iter().cloned() {
             while !names.insert(name.clone()) {
                 name.push('_');
@@ -154,12 +176,13 @@ impl Composer<'_> {
             ("aliases", distinct(&item.aliases)),
             ("kind", given(item.note_kind)),
             ("status", given(item.note_kind.is_none().then_some(item.status.as_str()))),
-            ("blocked_reason", given(is_blocked.then(|| format!("It was blocked in {}.", self.format)))),
+            ("blocked_reason", given(is_blocked.then(why_blocked))),
             ("assignee", given(item.assignee.as_ref().map(|name| ActorName::new(name).bare().to_owned()))),
             ("parent", given(self.edges(ReferenceKind::Parent).next())),
             ("depends_on", Node::list(self.edges(ReferenceKind::Dependency))),
             ("tags", distinct(&item.tags)),
             ("deadline", given(item.deadline.map(|time| time.to_string()))),
+            ("not_before", given(not_before.map(|time| time.to_string()))),
             ("importance", given(item.importance.map(Node::bare))),
             ("estimate_minutes", given(item.estimate_minutes.map(Node::bare))),
             (
@@ -179,6 +202,7 @@ impl Composer<'_> {
             let relation = match (&reference.kind, fault) {
                 (ReferenceKind::Other(word), _) => word,
                 (_, None) => continue,
+                _ if reference.is_implied => continue,
                 (ReferenceKind::Parent, _) => "child of",
                 (ReferenceKind::Dependency, _) => "depends on",
             };

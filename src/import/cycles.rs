@@ -3,6 +3,7 @@
 /// How much is lost with a wait, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Worth {
+    Implied,
     ClosedDependency,
     ClosedChild,
     Dependency,

@@ -1,5 +1,7 @@
 //! One row of any tracker, in galpi's terms but with its references still in the source's.
 
+use jiff::tz::TimeZone;
+
 use super::row::Row;
 use crate::record::boxes::check_boxes;
 use crate::record::markdown::ready_for_block;
@@ -24,8 +26,9 @@ pub struct Item {
     pub status: Status,
     /// Why it is put off, if it is.
     pub deferral: Option<String>,
-    /// Puts it off too, unless that time has come.
-    pub waits_until: Option<When>,
+    pub not_before: Option<When>,
+    /// Why it is blocked, where there is more to say than that it was.
+    pub blocked_reason: Option<String>,
     pub importance: Option<u8>,
     pub estimate_minutes: Option<u32>,
     pub deadline: Option<When>,
@@ -56,6 +59,8 @@ pub struct Reference {
     pub key: String,
     /// The item that is meant, where the source's structure tells.
     pub item: Option<usize>,
+    /// The source doesn't write it, but goes by it: a child waits for what its parent waits for.
+    pub is_implied: bool,
 }
 
 #[derive(Debug, Default)]
@@ -82,7 +87,13 @@ impl Item {
     }
 
     pub fn refer(&mut self, kind: ReferenceKind, written: &str, key: impl Into<String>) {
-        self.references.push(Reference { kind, written: written.to_owned(), key: key.into(), item: None });
+        self.references.push(Reference {
+            kind,
+            written: written.to_owned(),
+            key: key.into(),
+            item: None,
+            is_implied: false,
+        });
     }
 
     /// Adds text to the body, so that nothing which the text before leaves open swallows it.
@@ -130,6 +141,12 @@ impl Item {
                 .problems
                 .push(("UNKNOWN_STATUS", format!("the status `{word}` is unknown, so the task is todo"))),
         }
+    }
+
+    /// Of several such times, the latest holds.
+    pub fn put_off_until(&mut self, time: Option<When>) {
+        self.not_before =
+            self.not_before.into_iter().chain(time).max_by_key(|time| time.start(&TimeZone::UTC));
     }
 
     pub fn defer(&mut self, why: &str) {

@@ -3,6 +3,7 @@
 
 mod backlog;
 mod beads;
+mod beads_waits;
 mod compose;
 mod cycles;
 mod item;

@@ -124,6 +124,7 @@ fn break_cycles(
             let Some(target) = edge.target.filter(|_| edge.fault.is_none()) else { continue };
             let is_open = items[at].status.is_open() && items[target].status.is_open();
             let (task, on, worth) = match (&edge.reference.kind, is_open) {
+                _ if edge.reference.is_implied => (at, target, Worth::Implied),
                 (ReferenceKind::Dependency, false) => (at, target, Worth::ClosedDependency),
                 (ReferenceKind::Dependency, true) => (at, target, Worth::Dependency),
                 (ReferenceKind::Parent, false) => (target, at, Worth::ClosedChild),

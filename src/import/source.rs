@@ -39,7 +39,7 @@ impl Format {
 
     fn advice(self) -> &'static str {
         match self {
-            Self::Beads => "Give .beads/issues.jsonl, or a file that `bd export` wrote.",
+            Self::Beads => "Give .beads/issues.jsonl, or a file that `bd export --include-memories` wrote.",
             Self::Backlog => "Give the backlog folder, which holds tasks/ and config.yml.",
             Self::Taskmaster => "Give .taskmaster/tasks/tasks.json.",
             Self::Taskwarrior => "Give the file that `task export > export.json` writes.",
@@ -102,6 +102,9 @@ impl Tracker {
                     Some(row) => taskwarrior::read(&mut tracker, &place, row),
                 },
             }
+        }
+        if format == Format::Beads {
+            super::beads_waits::spell_out(&mut tracker.items);
         }
         Ok(tracker)
     }

@@ -94,7 +94,13 @@ fn read_tag(tracker: &mut Tracker, tag: &str, mut list: Row) {
                 });
             }
             let (written, key) = (parent.name.clone(), parent.key.clone());
-            item.references.push(Reference { kind: ReferenceKind::Parent, written, key, item: Some(at) });
+            item.references.push(Reference {
+                kind: ReferenceKind::Parent,
+                written,
+                key,
+                item: Some(at),
+                is_implied: false,
+            });
             tracker.items.push(item);
         }
     }

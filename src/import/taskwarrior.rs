@@ -28,9 +28,13 @@ pub fn read(tracker: &mut Tracker, place: &str, mut row: Row) {
     item.aliases.extend(row.word("id").filter(|number| number != "0"));
     row.take("urgency");
     item.title = row.word("description").unwrap_or_default();
-    item.waits_until = row.peek("wait").and_then(parse_time);
+    let [wait, scheduled] = ["wait", "scheduled"].map(|field| row.peek(field).and_then(parse_time));
+    item.put_off_until(wait);
+    item.put_off_until(scheduled);
     if row.peek("status") == Some("waiting") {
-        item.defer("waiting");
+        if wait.is_none() {
+            item.defer("waiting");
+        }
     } else {
         item.read_status(&mut row);
     }

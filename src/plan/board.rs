@@ -3,8 +3,10 @@
 use std::cell::OnceCell;
 use std::convert::Infallible;
 
+use jiff::{Timestamp, ZonedDateTime};
+
 use super::Graph;
-use super::readiness::{Tie, usable_status};
+use super::readiness::{Tie, put_off_until, usable_status};
 use crate::hint::call;
 use crate::index::{Entry, Role, references};
 use crate::record::text::clip;
@@ -75,6 +77,16 @@ impl Board {
         };
         let Ok(candidates) = references::candidates(reference, named);
         references::the_one(candidates).map(|node| *node as usize)
+    }
+
+    /// Whether the task is ready, the other worktrees aside.
+    pub fn is_unhindered(&self, node: usize, now: &ZonedDateTime) -> bool {
+        self.graph.is_unhindered(node) && put_off_until(&self.tasks[node].detail, now).is_none()
+    }
+
+    /// When the passing of time alone may next make a task ready.
+    pub fn next_release(&self, now: &ZonedDateTime) -> Timestamp {
+        self.tasks.iter().filter_map(|task| put_off_until(&task.detail, now)).min().unwrap_or(Timestamp::MAX)
     }
 
     /// The ids of what still holds an open task back.

@@ -31,8 +31,8 @@ pub struct Calendar {
 }
 
 impl Calendar {
-    /// `work` is how many seconds of it the calendar must hold.
-    pub fn new(settings: &CalendarSettings, now: &ZonedDateTime, work: i64) -> Self {
+    /// `work` is how many seconds of it the calendar must hold from the time `last_start` on.
+    pub fn new(settings: &CalendarSettings, now: &ZonedDateTime, mut work: i64, last_start: i64) -> Self {
         let zone = settings.time_zone.clone().unwrap_or_else(|| now.time_zone().clone());
         let mut calendar = Self {
             stretches: Vec::new(),
@@ -56,11 +56,13 @@ impl Calendar {
                 .take(MAX_DAYS)
                 .flat_map(|day| open_hours(settings, day, &calendar.zone))
             {
-                if done > work + 2 * calendar.week {
+                if done > work + 2 * calendar.week && end >= last_start {
                     break;
                 } else if stop > end {
                     let start = start.max(end);
                     calendar.stretches.push(Stretch { start, work: done, length: stop - start });
+                    // Until then, the working time may pass with nothing to do.
+                    work += (last_start.min(stop) - start).max(0);
                     (end, done) = (stop, done + stop - start);
                 }
             }

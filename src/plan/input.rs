@@ -21,11 +21,12 @@ use crate::record::time::parse_minutes;
 use crate::record::{ActorName, Head, Kind, Record, Status, Task, When};
 use crate::{Error, Result};
 
-const FIELDS: [&str; 11] = [
+const FIELDS: [&str; 12] = [
     "id",
     "title",
     "status",
     "deadline",
+    "notBefore",
     "importance",
     "leverage",
     "estimatedMinutes",
@@ -60,6 +61,9 @@ struct InputTask {
     status: Option<Parsed<Status>>,
     /// A date alone means the end of that day.
     deadline: Option<Parsed<When>>,
+    /// It can't start earlier. A date alone means the start of that day.
+    #[serde(alias = "not_before")]
+    not_before: Option<Parsed<When>>,
     /// 3 unless given.
     importance: Option<Parsed<Scale>>,
     leverage: Option<Parsed<Scale>>,
@@ -283,6 +287,7 @@ impl InputTask {
             parent: self.parent.map(|parent| parent.0.0),
             depends_on: self.dependencies.into_iter().flatten().map(|id| id.0.0).collect(),
             deadline: self.deadline.map(|deadline| deadline.0),
+            not_before: self.not_before.map(|time| time.0),
             importance: self.importance.map(|scale| scale.0.0),
             leverage: self.leverage.map(|scale| scale.0.0),
             estimate_minutes: self.estimated_minutes.map(|minutes| minutes.0.0),

@@ -4,7 +4,7 @@
 //! rule). Importance goes first only when that provably leaves every deadline a week to spare.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use super::slack::Slack;
 use super::{Planner, Reason};
@@ -117,8 +117,17 @@ impl Planner<'_> {
         let mut slack = Slack::new(due.iter().map(|node| (strict[*node].deadline, self.jobs[*node].work)));
 
         let mut pending = self.pending_counts();
-        let (mut by_deadline, mut by_importance): (BTreeSet<ByDeadline>, BTreeSet<ByImportance>) =
-            self.scope.planned.iter().filter(|node| pending[**node] == 0).map(|node| keys(*node)).unzip();
+        let (mut by_deadline, mut by_importance) =
+            (BTreeSet::<ByDeadline>::new(), BTreeSet::<ByImportance>::new());
+        // The tasks that wait for no other, by when they may start.
+        let released = |node: usize| Reverse((self.release(node), node));
+        let mut free: BinaryHeap<_> = self
+            .scope
+            .planned
+            .iter()
+            .filter(|node| pending[**node] == 0)
+            .map(|node| released(*node))
+            .collect();
         // With gaps in time, the passing of a weekend changes more than the margins below show.
         let mut ordering = Ordering {
             nodes: Vec::new(),
@@ -126,9 +135,20 @@ impl Planner<'_> {
             holds_for: if self.calendar.is_continuous() { NEVER } else { 60 },
         };
         let mut elapsed = 0;
-        while let (Some(&(.., (.., urgent))), Some(&(.., (.., important)))) =
-            (by_deadline.first(), by_importance.first())
-        {
+        loop {
+            while let Some(&Reverse((release, node))) = free.peek()
+                && (release <= elapsed || by_deadline.is_empty())
+            {
+                free.pop();
+                elapsed = elapsed.max(release);
+                by_deadline.insert(keys(node).0);
+                by_importance.insert(keys(node).1);
+            }
+            let (Some(&(.., (.., urgent))), Some(&(.., (.., important)))) =
+                (by_deadline.first(), by_importance.first())
+            else {
+                break;
+            };
             let margin = slack.latest_start_without(places[important])
                 - elapsed
                 - self.jobs[important].work
@@ -150,8 +170,7 @@ impl Planner<'_> {
             for waiter in self.planned_waiters(node) {
                 pending[waiter] -= 1;
                 if pending[waiter] == 0 {
-                    by_deadline.insert(keys(waiter).0);
-                    by_importance.insert(keys(waiter).1);
+                    free.push(released(waiter));
                 }
             }
         }

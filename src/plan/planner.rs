@@ -5,10 +5,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::calendar::Calendar;
+use super::readiness::put_off_until;
 use super::scope::Scope;
 use super::{Board, Reason, describe_cycle};
-use crate::record::Status;
 use crate::record::time::format_minutes;
+use crate::record::{Problem, Status};
 use crate::store::Settings;
 use crate::{Error, Result};
 
@@ -45,6 +46,9 @@ pub struct OrderedTask {
     pub estimated_minutes: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<String>,
+    /// The time before which it can't start, if that is still to come.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<String>,
     pub reason_codes: Vec<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub override_reason: Option<String>,
@@ -64,7 +68,7 @@ pub struct ExcludedTask {
     pub id: String,
     pub title: String,
     pub reason_codes: Vec<Reason>,
-    /// The blocked, dropped or broken tasks that it waits for, directly or not: the first 16 by id.
+    /// The blocked, dropped or broken tasks that it waits for, directly or not: the first 16.
     pub caused_by: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_reason: Option<String>,
@@ -99,13 +103,14 @@ pub(super) struct Job {
     pub work: i64,
     /// In seconds since 1970.
     pub deadline: Option<i64>,
+    pub not_before: Option<i64>,
 }
 
 pub struct Planner<'a> {
     pub(super) board: &'a Board,
     pub(super) scope: Scope,
     pub(super) jobs: Vec<Job>,
-    /// Each task's place in order of id.
+    /// Each task's place among equals: in the order of the tracker that it came from, then by id.
     pub(super) ranks: Vec<u32>,
     pub(super) calendar: Calendar,
     now: i64,
@@ -115,11 +120,13 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// `calibration` multiplies every estimate that was given.
     pub fn new(board: &'a Board, settings: &Settings, now: &ZonedDateTime, calibration: Option<f64>) -> Self {
-        let mut by_id: Vec<(&str, &str, usize)> =
-            board.tasks.iter().zip(0..).map(|(task, node)| (task.id(), task.path.as_str(), node)).collect();
-        by_id.sort_unstable();
-        let mut ranks = vec![0; by_id.len()];
-        by_id.iter().zip(0..).for_each(|((.., node), rank)| ranks[*node] = rank);
+        let mut in_order: Vec<usize> = (0..board.tasks.len()).collect();
+        in_order.sort_by_cached_key(|node| {
+            let task = &board.tasks[*node];
+            (task.detail.source_order.unwrap_or(u32::MAX), task.id(), &task.path)
+        });
+        let mut ranks = vec![0; in_order.len()];
+        in_order.iter().zip(0..).for_each(|(node, rank)| ranks[*node] = rank);
         let zone = settings.calendar.time_zone.as_ref().unwrap_or(now.time_zone());
         let assumed = settings.plan.default_estimate.0.as_secs().div_ceil(60) as i64;
         let job = |task: &crate::record::Task| {
@@ -129,13 +136,21 @@ impl<'a> Planner<'a> {
             Job {
                 work: if task.status == Status::Staged { 0 } else { minutes * 60 },
                 deadline: task.deadline.map(|when| when.end(zone).as_second()),
+                not_before: put_off_until(task, now).map(jiff::Timestamp::as_second),
             }
         };
         let jobs: Vec<Job> = board.tasks.iter().map(|entry| job(&entry.detail)).collect();
         let scope = Scope::new(&board.graph, &ranks);
+        let planned = || scope.planned.iter().map(|node| jobs[*node]);
+        let last_start = planned().filter_map(|job| job.not_before).max().unwrap_or(i64::MIN / 2);
         let calendar =
-            Calendar::new(&settings.calendar, now, scope.planned.iter().map(|node| jobs[*node].work).sum());
+            Calendar::new(&settings.calendar, now, planned().map(|job| job.work).sum(), last_start);
         Self { board, scope, jobs, ranks, calendar, now: now.timestamp().as_second(), calibration }
+    }
+
+    /// The earliest start that a task's `not_before` allows, in seconds of work from now.
+    pub(super) fn release(&self, node: usize) -> i64 {
+        self.jobs[node].not_before.map_or(0, |time| self.calendar.work_until(time))
     }
 
     pub(super) fn planned_waiters(&self, node: usize) -> impl Iterator<Item = usize> {
@@ -225,7 +240,7 @@ impl<'a> Planner<'a> {
             let node = order[booking.place];
             let (entry, task, job) =
                 (&self.board.tasks[node], &self.board.tasks[node].detail, self.jobs[node]);
-            let end = self.calendar.end_of(booking.start + job.work);
+            let end = self.calendar.end_of(booking.start + job.work).max(job.not_before.unwrap_or(i64::MIN));
             let minutes_late = job
                 .deadline
                 .filter(|deadline| end > *deadline)
@@ -240,6 +255,7 @@ impl<'a> Planner<'a> {
             }));
             let mut reason_codes = std::mem::take(&mut reasons[booking.place]);
             reason_codes.extend(self.board.graph.holders(node).next().map(|_| Reason::AfterDependencies));
+            reason_codes.extend(job.not_before.map(|_| Reason::NotBefore));
             reason_codes.extend(match (task.status, task.estimate_minutes) {
                 (Status::Staged, _) => Some(Reason::AwaitsCheckpoint),
                 (_, None) => Some(Reason::EstimateAssumed),
@@ -254,6 +270,7 @@ impl<'a> Planner<'a> {
                 end_at: self.calendar.rfc3339(end),
                 estimated_minutes: job.work / 60,
                 deadline: job.deadline.map(|deadline| self.calendar.rfc3339(deadline)),
+                not_before: job.not_before.map(|time| self.calendar.rfc3339(time)),
                 reason_codes,
                 override_reason: task.manual_override.as_ref().map(|found| found.reason.clone()),
                 span: booking.start..booking.start + job.work,
@@ -277,7 +294,9 @@ impl<'a> Planner<'a> {
     fn unreadable_values(&self) -> Vec<Violation> {
         let open = self.board.tasks.iter().filter(|task| task.detail.status.is_open());
         let values = open.flat_map(|task| {
-            task.problems.iter().map(|problem| {
+            let is_planned_by =
+                |doubt: &&Problem| doubt.code == "INVALID_VALUE" && doubt.key.as_deref() != Some("created");
+            task.problems.iter().chain(task.doubts.iter().filter(is_planned_by)).map(|problem| {
                 Violation::new(
                     "INVALID_VALUE",
                     task.id(),

@@ -1,5 +1,6 @@
 //! The one rule for whether a task can be started or closed.
 
+use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 
 use crate::Result;
@@ -37,6 +38,12 @@ pub fn is_unhindered(usable_status: Status, mut waits: impl Iterator<Item = (Tie
     usable_status == Status::Todo && !waits.any(|(tie, status)| tie.holds(status))
 }
 
+/// The time before which a task that hasn't been started isn't ready, if that is still to come.
+pub fn put_off_until(task: &Task, now: &ZonedDateTime) -> Option<Timestamp> {
+    let start = task.not_before.filter(|_| task.status == Status::Todo)?.start(now.time_zone());
+    (start > now.timestamp()).then_some(start)
+}
+
 /// What every list and report says of a task.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,9 +60,16 @@ impl Readiness {
     }
 
     /// `waits` are the task's, as [`waits`] gives them.
-    pub fn of(index: &Index, claims: &Claims, task: &Record<Task>, waits: &[Wait]) -> Result<Self> {
+    pub fn of(
+        index: &Index,
+        claims: &Claims,
+        task: &Record<Task>,
+        waits: &[Wait],
+        now: &ZonedDateTime,
+    ) -> Result<Self> {
         let status = usable_status(task.detail.status, index.is_id_shared(task)?);
-        Ok(Self::new(task, is_unhindered(status, waits.iter().map(|wait| (wait.tie, wait.status))), claims))
+        let is_free = is_unhindered(status, waits.iter().map(|wait| (wait.tie, wait.status)));
+        Ok(Self::new(task, is_free && put_off_until(&task.detail, now).is_none(), claims))
     }
 }
 

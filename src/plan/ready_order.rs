@@ -88,14 +88,15 @@ impl ReadyOrder {
             .nodes
             .into_iter()
             .zip(ordering.reasons)
-            .filter(|(node, _)| board.graph.is_unhindered(*node))
+            .filter(|(node, _)| board.is_unhindered(*node, now))
             .collect();
         let mut problems = board.problems();
         Self {
             validity: Validity::new(
                 settings,
                 now,
-                Calendar::timestamp(now.timestamp().as_second() + ordering.holds_for),
+                Calendar::timestamp(now.timestamp().as_second() + ordering.holds_for)
+                    .min(board.next_release(now)),
             ),
             reasons: ready.iter().map(|(_, reasons)| [0, 1, 2].map(|at| reasons.get(at).copied())).collect(),
             keys: ready.iter().map(|(node, _)| board.tasks[*node].key).collect(),

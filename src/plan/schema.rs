@@ -70,6 +70,7 @@ impl Planner<'_> {
                 "title": entry.title,
                 "dependencies": waits_for,
                 "deadline": self.jobs[node].deadline.map(|deadline| self.calendar.rfc3339(deadline)),
+                "notBefore": self.jobs[node].not_before.map(|time| self.calendar.rfc3339(time)),
                 "importance": task.importance(),
                 "leverage": task.leverage,
                 "estimatedMinutes": self.jobs[node].work / 60,

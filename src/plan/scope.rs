@@ -22,7 +22,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// `ranks` puts the tasks in order of id, so that nothing depends on how they were listed.
+    /// `ranks` puts the tasks in a fixed order, so that nothing depends on how they were listed.
     pub fn new(graph: &Graph, ranks: &[u32]) -> Self {
         let is_open = |node: &usize| graph.statuses[*node].is_open();
         let open = || (0..graph.statuses.len()).filter(is_open);

@@ -44,10 +44,10 @@ impl Planner<'_> {
         // One queue for each worker's own tasks, and the last for anyone's.
         let mut queues: Vec<BinaryHeap<Reverse<usize>>> = vec![BinaryHeap::new(); workers + 1];
         let queue_of = |node: usize| assignee(node).map_or(workers, |name| lanes[&fold(name)]);
-        order
-            .iter()
-            .filter(|node| pending[**node] == 0)
-            .for_each(|node| queues[queue_of(*node)].push(Reverse(places[*node])));
+        // The tasks that wait for no other, by when they may start. One worker keeps to the order.
+        let released = |node: usize| Reverse((if workers == 1 { 0 } else { self.release(node) }, node));
+        let mut free: BinaryHeap<_> =
+            order.iter().filter(|node| pending[**node] == 0).map(|node| released(*node)).collect();
         let mut idle: Vec<usize> = (0..workers).collect();
         let mut running: BinaryHeap<Reverse<(i64, usize, usize)>> = BinaryHeap::new();
         let (mut bookings, mut now) = (Vec::with_capacity(order.len()), 0);
@@ -60,10 +60,17 @@ impl Planner<'_> {
                 for waiter in self.planned_waiters(node) {
                     pending[waiter] -= 1;
                     if pending[waiter] == 0 {
-                        queues[queue_of(waiter)].push(Reverse(places[waiter]));
+                        free.push(released(waiter));
                     }
                 }
             }
+            while let Some(&Reverse((_, node))) = free.peek().filter(|Reverse((release, _))| *release <= now)
+            {
+                free.pop();
+                queues[queue_of(node)].push(Reverse(places[node]));
+            }
+            let next_end = running.peek().map(|Reverse((end, ..))| *end);
+            let next_release = free.peek().map(|Reverse((release, _))| *release);
             let open_queues = idle.iter().copied().chain((!idle.is_empty()).then_some(workers));
             if let Some((Reverse(place), queue)) =
                 open_queues.filter_map(|queue| Some((*queues[queue].peek()?, queue))).max()
@@ -79,10 +86,11 @@ impl Planner<'_> {
                 };
                 let worker = idle.swap_remove((0..idle.len()).min_by_key(suits).unwrap_or(0));
                 queues[queue].pop();
-                bookings.push(Booking { place, worker, start: now });
-                running.push(Reverse((now + self.jobs[order[place]].work, worker, order[place])));
-            } else if let Some(Reverse((end, ..))) = running.peek() {
-                now = *end;
+                let start = now.max(self.release(order[place]));
+                bookings.push(Booking { place, worker, start });
+                running.push(Reverse((start + self.jobs[order[place]].work, worker, order[place])));
+            } else if let Some(next) = next_end.into_iter().chain(next_release).min() {
+                now = next;
             } else {
                 return Roster { bookings, names };
             }

@@ -71,6 +71,12 @@ pub const KEYS: &[Key] = &[
     key("parent", Form::Reference(Kind::Task), TASK, "The task that waits for this one as its part."),
     key("depends_on", Form::References(Kind::Task), TASK, "Tasks that must be done first."),
     key("deadline", Form::Time, TASK, "A date alone means the end of that day, local time."),
+    key(
+        "not_before",
+        Form::Time,
+        TASK,
+        "Until then the task isn't ready. A date alone means the start of that day.",
+    ),
     key("importance", Form::Scale(5), TASK, "From 1 to 5; 3 unless given."),
     key("estimate_minutes", Form::Minutes, TASK, "How long the work should take."),
     key("actual_minutes", Form::Minutes, TASK, "How long it took."),

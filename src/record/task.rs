@@ -14,6 +14,8 @@ use super::time::{When, parse_minutes};
 use super::{ActorName, CheckpointId, Editable, Head, hidden_gates};
 
 pub const DEFAULT_IMPORTANCE: u8 = 3;
+/// The key, under `imported`, of [`Task::source_order`].
+pub const SOURCE_ORDER: &str = "source_order";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -120,6 +122,7 @@ pub struct Task {
     pub parent: Option<String>,
     pub depends_on: Vec<String>,
     pub deadline: Option<When>,
+    pub not_before: Option<When>,
     pub importance: Option<u8>,
     pub estimate_minutes: Option<u32>,
     pub actual_minutes: Option<u32>,
@@ -139,6 +142,8 @@ pub struct Task {
     pub checkpoint: Option<CheckpointId>,
     /// The checkpoint that had closed it, if it was reopened on purpose.
     pub reopened_after: Option<CheckpointId>,
+    /// Its place among the rows of the tracker that it was imported from.
+    pub source_order: Option<u32>,
     pub goal: Goal,
     pub open_criteria: usize,
     pub has_open_box_in_log: bool,
@@ -179,6 +184,7 @@ impl Editable for Task {
             parent: fields.reference("parent"),
             depends_on: fields.references("depends_on"),
             deadline: fields.parsed("deadline", When::parse),
+            not_before: fields.parsed("not_before", When::parse),
             importance: fields.parsed("importance", parse_importance),
             estimate_minutes: fields.parsed("estimate_minutes", parse_minutes),
             actual_minutes: fields.parsed("actual_minutes", parse_minutes),
@@ -197,6 +203,7 @@ impl Editable for Task {
             checkpoint: fields.text("checkpoint").map(CheckpointId::new),
             autonomy: Autonomy::read(fields, body),
             reopened_after: fields.text("reopened_after").map(CheckpointId::new),
+            source_order: fields.node("imported").and_then(|node| node.text_at(SOURCE_ORDER)?.parse().ok()),
             goal: Goal::read(head, fields, body),
             has_open_box_in_log: body.open_box_in_log().is_some(),
             open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),

@@ -107,7 +107,13 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn readiness(&self, task: &Record<Task>, waits: &[Wait]) -> Result<Readiness> {
-        Readiness::of(&self.index, self.claims_for(&task.detail).unwrap_or(&Claims::default()), task, waits)
+        Readiness::of(
+            &self.index,
+            self.claims_for(&task.detail).unwrap_or(&Claims::default()),
+            task,
+            waits,
+            &self.workspace.now(),
+        )
     }
 
     /// The messages and the runs, in whichever worktree keeps them.

@@ -53,6 +53,9 @@ pub struct NewTask {
     /// Such as 2027-03-01, '2027-03-01 18:00', tomorrow, 내일, friday or +3d
     #[arg(long, value_name = "DATE")]
     pub deadline: Option<String>,
+    /// It isn't ready until then
+    #[arg(long, value_name = "DATE")]
+    pub not_before: Option<String>,
     /// From 1 to 5 [default: 3]
     #[arg(long, value_name = "N")]
     pub importance: Option<Number>,
@@ -112,11 +115,12 @@ impl NewTask {
     }
 
     /// Each with its key in the file and its option.
-    fn values(&self) -> [(&'static str, &'static str, Option<&str>); 8] {
+    fn values(&self) -> [(&'static str, &'static str, Option<&str>); 9] {
         [
             ("assignee", "--assignee {}", self.assignee.as_deref()),
             ("parent", "--parent {}", self.parent.as_deref()),
             ("deadline", "--deadline {}", self.deadline.as_deref()),
+            ("not_before", "--not-before {}", self.not_before.as_deref()),
             ("importance", "--importance {}", self.importance.as_ref().map(Number::as_str)),
             ("estimate_minutes", "--estimate {}", self.estimate.as_deref()),
             ("tier", "--tier {}", self.tier.as_ref().map(Number::as_str)),

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::hint::{call, hint};
 use crate::history::gate::unknown_check;
-use crate::plan::readiness::{Wait, waiters, waits};
+use crate::plan::readiness::{Wait, put_off_until, waiters, waits};
 use crate::policy::ApprovalStatus;
 use crate::record::text::some_of;
 use crate::record::{Record, Ref, Status, Task};
@@ -25,11 +25,16 @@ pub fn report_change(
     if old.status != new.status {
         changed.now_ready = made_ready(reader, &[task])?;
     }
-    let may_be_freed = old.status != new.status || old.depends_on != new.depends_on;
+    let may_be_freed =
+        old.status != new.status || old.depends_on != new.depends_on || old.not_before != new.not_before;
     if may_be_freed && is_ready(reader, task)? && !is_ready(reader, before)? {
         changed.now_ready.push(task.to_ref());
     }
     if became(Status::Active) {
+        let now = reader.workspace.now();
+        if let Some(time) = put_off_until(old, &now).and(new.not_before) {
+            changed.remarks.push(format!("It wasn't meant to start before {}.", time.brief(now.time_zone())));
+        }
         changed.remarks.extend(on_starting(reader, task)?);
     }
     if became(Status::Dropped) {

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use clap::Args;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +68,8 @@ pub struct TaskSummary {
     pub assignee: Option<ActorName>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     /// The ids of the dependencies and children that still hold it back.
@@ -89,6 +91,7 @@ impl TaskSummary {
             importance: task.importance(),
             assignee: task.assignee.clone(),
             deadline: task.deadline.map(|when| when.to_string()),
+            not_before: task.not_before.map(|when| when.to_string()),
             tags: entry.tags.clone(),
             waiting_on,
             blocked_reason: task.blocked_reason.clone(),
@@ -196,7 +199,7 @@ struct Place {
     waiting_on: Vec<String>,
 }
 
-/// Every task's place in a list. It is kept in the index until a task changes.
+/// Every task's place in a list. It is kept in the index until a task changes or its time comes.
 pub fn task_order(reader: &Reader<'_>) -> Result<TaskOrder> {
     let (now, settings) = (reader.workspace.now(), &reader.layout.settings);
     let holds = |kept: &TaskOrder| kept.validity.holds(settings, &now);
@@ -204,23 +207,24 @@ pub fn task_order(reader: &Reader<'_>) -> Result<TaskOrder> {
         let board = Board::new(reader.index.tasks()?);
         let mut problems = board.problems();
         problems.truncate(MAX_PROBLEMS);
-        let validity = Validity::new(settings, &now, Timestamp::MAX);
-        Ok(TaskOrder { validity, places: places(&board, now.time_zone()), problems })
+        let validity = Validity::new(settings, &now, board.next_release(&now));
+        Ok(TaskOrder { validity, places: places(&board, &now), problems })
     })
 }
 
-fn places(board: &Board, zone: &TimeZone) -> Vec<Place> {
+fn places(board: &Board, now: &ZonedDateTime) -> Vec<Place> {
+    let zone = now.time_zone();
     let mut nodes: Vec<usize> = (0..board.tasks.len()).collect();
     nodes.sort_by_cached_key(|node| {
         let task = &board.tasks[*node];
         // Of closed tasks, the newest matter most.
         let age = task.created.filter(|_| !task.detail.status.is_open()).map(|when| when.start(zone));
-        (task.detail.status, !board.graph.is_unhindered(*node), Reverse(age), urgency(task, zone))
+        (task.detail.status, !board.is_unhindered(*node, now), Reverse(age), urgency(task, zone))
     });
     let place = |node: usize| Place {
         key: board.tasks[node].key,
         status: board.tasks[node].detail.status,
-        is_unhindered: board.graph.is_unhindered(node),
+        is_unhindered: board.is_unhindered(node, now),
         waiting_on: board.waiting_on(node),
     };
     nodes.into_iter().map(place).collect()
@@ -232,6 +236,7 @@ fn urgency(task: &Entry<Task>, zone: &TimeZone) -> impl Ord + use<> {
         task.detail.deadline.map_or(Timestamp::MAX, |when| when.end(zone)),
         Reverse(task.detail.importance()),
         task.created.map(|when| when.start(zone)),
+        task.detail.source_order,
         task.id().to_owned(),
     )
 }
