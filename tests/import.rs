@@ -83,7 +83,7 @@ fn a_beads_issue_arrives_whole() {
             "title": "Bake: rye", "status": "active", "importance": 5, "tags": ["bread", "bug"], "assignee": "lee",
             "estimateMinutes": 90, "createdBy": "human:bot", "created": "2026-01-05T10:00:00Z",
             "deadline": "2030-01-01T00:00:00Z", "dependsOn": [id(&sandbox, "bd-2")], "parent": id(&sandbox, "bd-3"),
-            "properties": {"imported": {"from": "beads", "external_ref": "gh-9", "from_": "mail"}},
+            "properties": {"imported": {"from": "beads", "nth": "1", "external_ref": "gh-9", "from_": "mail"}},
         }),
     );
     assert_eq!(each(&shown["criteria"], "text"), ["Rises", "Keeps a week"]);
@@ -193,13 +193,13 @@ fn taskwarrior_exports_are_arrays_or_lines() {
 }
 
 #[test]
-fn a_wait_defers_a_task_only_if_it_lies_ahead() {
+fn a_wait_puts_a_task_off_only_if_it_lies_ahead() {
     let waiting = |id: &str, until: &str| json!({"id": id, "title": id, "defer_until": until});
     let sandbox =
         with_beads(&[waiting("past", "2027-02-01T00:00:00Z"), waiting("ahead", "2027-04-01T00:00:00Z")]);
     import(&sandbox, "beads .", 2);
-    assert_eq!(sandbox.show("past")["override"], Value::Null);
-    assert_eq!(sandbox.show("ahead")["override"]["direction"], "defer");
+    assert_eq!(sandbox.show("past")["notBefore"], Value::Null);
+    assert_eq!(sandbox.show("ahead")["notBefore"], "2027-04-01T00:00:00Z");
 }
 
 #[test]
@@ -233,10 +233,20 @@ fn any_tangle_is_undone_and_every_reference_is_an_edge_or_a_problem() {
         }));
         let sandbox = with_beads(&rows);
         let cut = import(&sandbox, "beads .", 25)["problems"].as_array().unwrap().len();
-        let edges = |shown: Value| {
-            shown["dependsOn"].as_array().unwrap().len() + usize::from(shown["parent"].is_string())
+        // A child has its parent's dependencies too, which the source doesn't write.
+        let kept = |row: &Value| {
+            let shown = sandbox.show(row["id"].as_str().unwrap());
+            let is_kept = |edge: &&Value| {
+                let on = json!(id(&sandbox, edge["depends_on_id"].as_str().unwrap()));
+                if edge["type"] == "blocks" {
+                    shown["dependsOn"].as_array().unwrap().contains(&on)
+                } else {
+                    shown["parent"] == on
+                }
+            };
+            row["dependencies"].as_array().unwrap().iter().filter(is_kept).count()
         };
-        assert_eq!(cut + (0..25).map(|number| edges(sandbox.show(&format!("n{number}")))).sum::<usize>(), 75);
+        assert_eq!(cut + rows.iter().map(kept).sum::<usize>(), 75);
     }
 }
 

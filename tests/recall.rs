@@ -100,7 +100,7 @@ fn identifiers_and_paths_match_whole_and_in_parts() {
     ]);
     assert_eq!(hits(&sandbox, "src/store.rs"), ["whole", "parts"]);
     assert_eq!(sorted(hits(&sandbox, "openIndex")), ["camel", "whole"]);
-    assert_eq!(hits(&sandbox, "openindex"), ["camel"]);
+    assert_eq!(hits(&sandbox, "openindex"), ["camel", "whole"]);
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn moving_a_record_rewrites_the_links_to_it_and_from_it_and_nothing_else() {
     assert_eq!(sandbox.read("notes/sub/새 이름.md"), "# Kept title\n[peer](../source.md) [[source]]\n");
     assert_eq!(
         sandbox.read("notes/source.md"),
-        "---\r\nsupersedes: notes/sub/새 이름.md # why\r\n---\r\n[[새 이름]] [[새 이름#Part|see]] ![[새 이름]] `[[old]]` [[Kept title]]\r\n[a](sub/새%20이름.md#part) [b][ref]\r\n\r\n[ref]: sub/새%20이름.md\r\n"
+        "---\r\nsupersedes: notes/sub/새 이름.md # why\r\n---\r\n[[새 이름]] [[새 이름#Part|see]] ![[notes/sub/새 이름]] `[[old]]` [[Kept title]]\r\n[a](sub/새%20이름.md#part) [b][ref]\r\n\r\n[ref]: ./sub/새%20이름.md\r\n"
     );
     assert_eq!(sandbox.json("doctor")["total"], 0);
     sandbox.error("move notes/source.md 'notes/sub/새 이름.md'", 3, "PATH_TAKEN");

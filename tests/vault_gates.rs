@@ -13,8 +13,8 @@ fn with_task(text: &str) -> Sandbox {
 
 #[test]
 fn an_unfinished_box_is_open_until_ticked_and_ticking_keeps_the_approval() {
-    for mark in ["[/] ", "[] ", "[\u{a0}] ", "[ ]\u{3000}", "[  ] ", "[ ]", "[?] "] {
-        let sandbox = with_task(&format!("---\ntier: 3\n---\n- [-] Frame it\n- {mark}Print it\n"));
+    for mark in [" [/] ", " [] ", " [\u{a0}] ", " [ ]\u{3000}", " [  ] ", " [ ]", " [? ] ", "[ ] "] {
+        let sandbox = with_task(&format!("---\ntier: 3\n---\n- [-] Frame it\n-{mark}Print it\n"));
         sandbox.json("approve t --decision Go");
         sandbox.error("done t", 3, "OPEN_CRITERIA");
         sandbox.json("task tick t 2");
@@ -24,7 +24,7 @@ fn an_unfinished_box_is_open_until_ticked_and_ticking_keeps_the_approval() {
         assert_eq!(task["criteria"][1], json!({"number": 2, "text": "Print it", "done": true}));
         sandbox.json("done t");
 
-        let sandbox = with_task(&format!("## Log\n\n- Began\n- {mark}Print it\n"));
+        let sandbox = with_task(&format!("## Log\n\n- Began\n-{mark}Print it\n"));
         sandbox.error("done t", 3, "OPEN_CRITERIA");
     }
 }

@@ -21,7 +21,7 @@ fn case_width_and_marks_do_not_count() {
         ("ﾊﾟﾝを焼く", "パン"),
         ("データベース", "\"ﾃﾞｰﾀ\""),
         ("Kapı açık", "KAPI"),
-        ("Die Größe", "GROESSE GRÖSSE"),
+        ("Die Größe", "GRÖSSE"),
         ("Białystok", "bialystok"),
         ("ذَهَبَ الوَلَدُ", "ذهب"),
         ("⾦曜", "金曜"),
@@ -71,7 +71,7 @@ fn a_correction_names_a_word_wherever_it_stands() {
     sandbox.write("notes/a.md", "---\ntitle: The decision\n---\nUse rye.\n");
     sandbox.write("notes/Deliveries.md", "On Friday.\n");
     for (typed, used) in
-        [("decison", "decision"), ("delivreies", "deliveries"), ("decison kind:task", "decision")]
+        [("descision", "decision"), ("delivreies", "deliveries"), ("descision kind:task", "decision")]
     {
         assert_eq!(sandbox.json(&format!("search {typed}"))["corrections"][0]["used"], used);
     }

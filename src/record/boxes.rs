@@ -117,6 +117,16 @@ pub fn check_boxes(body: &str) -> Vec<CheckBox> {
     found
 }
 
+/// `body` with every box empty that isn't cancelled.
+pub fn emptied(body: &str) -> String {
+    let (mut emptied, mut copied) = (String::new(), 0);
+    for found in check_boxes(body).into_iter().filter(|found| found.state != State::Cancelled) {
+        emptied = emptied + &body[copied..found.mark.start] + " ";
+        copied = found.mark.end;
+    }
+    emptied + &body[copied..]
+}
+
 fn is_inline(event: &Event<'_>) -> bool {
     use TagEnd::{Emphasis, Image, Link, Strikethrough, Strong};
     let is_span = |tag: TagEnd| matches!(tag, Emphasis | Strong | Strikethrough | Link | Image);

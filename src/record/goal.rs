@@ -28,7 +28,8 @@ impl Goal {
         let title = one_line(&title.replace(['*', '_'], " "));
         let title = composed(title.trim_end_matches(|c: char| ".,;:!。".contains(c)));
         // Starting a log closes whatever block is open above it.
-        let [above, below] = [&ready_for_block(above), below].map(|part| meaning(part, Ticks::Ignore));
+        let [above, below] =
+            [&ready_for_block(above), below].map(|part| meaning(&super::boxes::emptied(part), Ticks::Ignore));
         Self { digest: digest(format!("{title}\n{above}{below}")), former: Vec::new() }
     }
 

@@ -210,18 +210,22 @@ pub fn in_properties(kind: Kind, text: &str) -> Vec<Link> {
     for lines in key_lines(text, span) {
         let key = synonyms::meant(kind, lines.key);
         // An approval rests on some of these, and a pattern's brackets are no link.
-        if key.is_some_and(|key| matches!(key.form, Form::Managed(_) | Form::Patterns)) {
+        let is_off_limits = key.is_some_and(|key| matches!(key.form, Form::Managed(_) | Form::Patterns));
+        // Its paths are those of another tracker.
+        if is_off_limits || lines.key == "imported" {
             continue;
         }
         let relation = key.and_then(|key| Relation::held_by(key.name));
+        let is_title = key.is_some_and(|key| key.name == "title");
         let mut end = lines.value_start;
         for line in text[lines.value_start..lines.span.end].split_inclusive('\n') {
             end += line.len();
             let value = line.trim_start();
             for link in to_any_file(value) {
                 let relation = relation.filter(|_| link.is_wikilink).unwrap_or(Relation::Link);
-                // `[[1, 2], [3, 4]]` is a table of numbers.
-                if !(link.is_wikilink && link.written.contains(['[', ']'])) {
+                // `[[1, 2], [3, 4]]` is a table of numbers, and a title only mentions a path.
+                let is_link = if link.is_wikilink { !link.written.contains(['[', ']']) } else { !is_title };
+                if is_link {
                     links.push(Link { relation, ..unquoted(link, value).shifted(end - value.len()) });
                 }
             }

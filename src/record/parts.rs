@@ -38,6 +38,10 @@ pub struct Head {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "tasks are read by the thousand, and a box would cost each an allocation"
+)]
 pub enum Detail {
     Task(Task),
     Note(Note),

@@ -15,7 +15,7 @@ use super::{ActorName, CheckpointId, Editable, Head, hidden_gates};
 
 pub const DEFAULT_IMPORTANCE: u8 = 3;
 /// The key, under `imported`, of [`Task::source_order`].
-pub const SOURCE_ORDER: &str = "source_order";
+pub const SOURCE_ORDER: &str = "nth";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
