@@ -107,3 +107,14 @@ fn a_task_notes_dependency_follows_a_move() {
     sandbox.json("move Flour Rye");
     assert_eq!(sandbox.read("tasks/bake.md"), text("Rye"));
 }
+
+#[test]
+fn a_dependency_without_quotes_may_name_a_task_with_a_comma() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tasks/Flour.md", "");
+    sandbox.write("tasks/bake.md", "---\ndepends_on: [[Flour]]\n---\n");
+    sandbox.json("move Flour 'Flour, salt'");
+    sandbox.json("task add Heat --id heat");
+    sandbox.json("set bake depends_on+=heat");
+    assert_eq!(sandbox.show("bake")["dependsOn"], json!(["tasks/Flour, salt.md", "heat"]));
+}

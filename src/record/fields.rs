@@ -163,30 +163,27 @@ pub(super) fn items_of(
     (name, node): &(String, Node),
 ) -> Option<Vec<String>> {
     let uncut = front.uncut(text, key, name).map(|whole| Node::from(&text[whole]));
-    let mut items = Vec::new();
-    match uncut.as_ref().unwrap_or(node) {
-        Node::List(nodes) => {
-            for node in nodes {
-                items.extend(items_in(node)?);
-            }
-        }
-        one => match one.text() {
-            Some(typed) if key == "tags" => items = tags::in_string(typed),
-            Some(typed) => items = split_commas(typed),
-            None => items = items_in(one)?,
-        },
-    }
+    let owned = |items: Vec<&str>| items.into_iter().map(str::to_owned).collect::<Vec<String>>();
+    let value = uncut.as_ref().unwrap_or(node);
+    let mut items = match (value, value.text()) {
+        (Node::List(nodes), _) => nodes.iter().map(name_in).collect::<Option<Vec<_>>>()?,
+        (_, Some(typed)) if key == "tags" => owned(tags::in_string(typed)),
+        (_, Some(typed)) => owned(split_commas(typed)),
+        (one, None) => vec![name_in(one)?],
+    };
+    items.retain(|item| !item.is_empty());
     if key == "tags" && matches!(node, Node::List(nodes) if nodes.contains(&Node::Null)) {
         let written = front.place_of(text, name).map_or("", |(_, value)| &text[value]);
-        items.extend(tags::in_unquoted_items(written));
+        items.extend(tags::in_unquoted_items(written).map(str::to_owned));
     }
-    Some(items.into_iter().map(str::to_owned).collect())
+    Some(items)
 }
 
 /// What one item of a list names. TaskNotes writes a dependency as a map, with the task under `uid`.
-pub(super) fn items_in(item: &Node) -> Option<Vec<&str>> {
+/// To YAML, a wikilink without quotes is a list, and a comma in its name parts that list.
+pub(super) fn name_in(item: &Node) -> Option<String> {
     let named = if matches!(item, Node::Map(_)) { item.get("uid")? } else { item };
-    Some(named.leaves().into_iter().map(str::trim).filter(|item| !item.is_empty()).collect())
+    Some(named.leaves().join(", ").trim().to_owned())
 }
 
 /// The items of a list, which may be typed as one value with commas.

@@ -1,6 +1,6 @@
 //! Changing one of galpi's keys under the name, and in the form, that the file already uses.
 
-use super::fields::{items_in, items_of};
+use super::fields::{items_of, name_in};
 use super::keys::{self, Key};
 use super::yaml::{Node, scalar};
 use super::{Document, Kind, Problem, synonyms};
@@ -71,9 +71,7 @@ fn spread(document: &mut Document, key: &str, names: &[String], wanted: &[Node])
             _ => items.iter().map(Node::from).collect(),
         };
         present.extend(items);
-        let stays = |node: &&Node| {
-            items_in(node).is_some_and(|items| items.iter().all(|item| is_wanted.contains(item)))
-        };
+        let stays = |node: &&Node| name_in(node).is_some_and(|item| is_wanted.contains(item.as_str()));
         let mut new: Vec<Node> = old.iter().filter(stays).map(as_link_if_nested).collect();
         let is_same = new.len() == old.len();
         let added: Vec<&str> =
@@ -92,8 +90,8 @@ fn spread(document: &mut Document, key: &str, names: &[String], wanted: &[Node])
 
 /// To YAML, a wikilink without quotes is a list in a list.
 fn as_link_if_nested(node: &Node) -> Node {
-    match (node, &node.leaves()[..]) {
-        (Node::List(_), [name]) => format!("[[{name}]]").into(),
+    match (node, name_in(node)) {
+        (Node::List(_), Some(name)) => format!("[[{name}]]").into(),
         _ => node.clone(),
     }
 }
