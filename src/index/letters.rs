@@ -28,11 +28,19 @@ pub enum Class {
     Separator,
 }
 
+#[inline]
 pub fn class(c: char) -> Class {
     match c {
         _ if c.is_ascii_alphanumeric() => Class::Spaced,
         _ if c.is_ascii() || c == ZERO_WIDTH_SPACE => Class::Separator,
         _ if is_plain_cjk(c) => Class::Unspaced,
+        _ => class_by_table(c),
+    }
+}
+
+#[inline(never)]
+fn class_by_table(c: char) -> Class {
+    match c {
         // Half-width katakana has its voicing as characters of their own.
         'ﾞ' | 'ﾟ' => Class::Mark,
         _ if is_combining_mark(c) || is_invisible(c) || is_skin_tone(c) => Class::Mark,
@@ -46,6 +54,7 @@ pub fn class(c: char) -> Class {
 }
 
 /// The bulk of Korean, Chinese and Japanese text, which needs no folding and no table.
+#[inline]
 pub fn is_plain_cjk(c: char) -> bool {
     matches!(c, '\u{ac00}'..='\u{d7a3}' | '\u{4e00}'..='\u{9fff}' | '\u{3041}'..='\u{3096}' | '\u{30a1}'..='\u{30fa}' | 'ー')
 }
@@ -54,11 +63,13 @@ pub fn is_hangul(c: char) -> bool {
     matches!(c, '\u{ac00}'..='\u{d7a3}' | '\u{3131}'..='\u{318e}')
 }
 
+#[inline]
 pub fn is_han(c: char) -> bool {
     !is_hangul(c) && script(c) == Script::Han
 }
 
 /// Thai, Khmer and their like: no spaces, and a letter is a sound, not a syllable or a word.
+#[inline]
 pub fn is_unspaced_alphabet(c: char) -> bool {
     !is_plain_cjk(c)
         && matches!(

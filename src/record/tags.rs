@@ -5,6 +5,9 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::markdown::OPTIONS;
 
+/// Korean joins these to a number, as in `#12에서`, where English has a space.
+const AFTER_NUMBERS: &str = "번 은 는 이 가 을 를 에 의 와 과 도 만 로 으로 에서 에는 보다 부터 까지 번은 번이 번을 번에 번의 번과 번에서";
+
 /// With commas, a tag may hold spaces. Without them, spaces part the tags.
 pub fn in_string(typed: &str) -> Vec<&str> {
     let has_commas = typed.contains(',');
@@ -33,7 +36,10 @@ fn at_start(text: &str) -> Option<&str> {
     let is_letter = |c: char| c.is_alphanumeric() || is_emoji(c);
     let end = text.find(|c: char| !(is_letter(c) || is_combining_mark(c) || "_-/\u{200d}".contains(c)));
     let tag = text[..end.unwrap_or(text.len())].trim_end_matches('/');
-    (tag.contains(is_letter) && !tag.chars().all(char::is_numeric)).then_some(tag)
+    let after_number = tag.trim_start_matches(char::is_numeric);
+    let is_number = after_number.len() < tag.len()
+        && (after_number.is_empty() || AFTER_NUMBERS.split(' ').any(|word| word == after_number));
+    (tag.contains(is_letter) && !is_number).then_some(tag)
 }
 
 /// The tag whose `#` is at `at`, going by the characters around it.
@@ -98,7 +104,7 @@ mod tests {
 
     #[test]
     fn code_links_and_numbers_hold_none() {
-        let body = "` #a` C# x#b #12 \\#c [ #d](#e) [[f #g]] https://h.example/#i <p style='color: #fff'>\n\n    #j\n\n~~~\n#k\n~~~";
+        let body = "` #a` C# x#b #12 #12에서 \\#c [ #d](#e) [[f #g]] https://h.example/#i <p style='color: #fff'>\n\n    #j\n\n~~~\n#k\n~~~";
         assert_eq!(inline(body), [""; 0]);
     }
 
