@@ -110,6 +110,7 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         }
         row("blocked by", plain(&task.blocked_reason));
         row("assignee", plain(&task.assignee));
+        row("not before", task.not_before.as_deref().map(|time| brief(time).into()));
         row("deadline", task.deadline.as_deref().map(|deadline| brief(deadline).into()));
         row(
             "importance",
@@ -229,7 +230,11 @@ fn task_body(screen: &mut Screen, task: &ShownTask) {
             task.criteria.iter().map(|one| {
                 vec![
                     dim(format!("{}.", one.number)),
-                    if one.done { good("[x]") } else { "[ ]".into() },
+                    match (one.cancelled, one.done) {
+                        (true, _) => dim("[-]"),
+                        (_, true) => good("[x]"),
+                        _ => "[ ]".into(),
+                    },
                     (&one.text).into(),
                 ]
             }),

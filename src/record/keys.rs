@@ -34,6 +34,12 @@ pub struct Key {
     pub meaning: &'static str,
 }
 
+impl Key {
+    pub fn is_list(&self) -> bool {
+        matches!(self.form, Form::List | Form::Sentences | Form::Patterns | Form::References(_))
+    }
+}
+
 const fn key(name: &'static str, form: Form, only: Option<Kind>, meaning: &'static str) -> Key {
     Key { name, form, only, meaning }
 }
@@ -49,7 +55,7 @@ pub const KEYS: &[Key] = &[
         None,
         "The name that references use. Without one, the path.",
     ),
-    key("title", Form::Text, None, "Without one: the first heading, else the file name."),
+    key("title", Form::Text, None, "Without one: an opening level-one heading, else the file name."),
     key("tags", Form::List, None, "Labels to filter by."),
     key("aliases", Form::List, None, "Other names that find the record."),
     key("files", Form::Patterns, None, "Patterns for the files that the record concerns."),
@@ -65,6 +71,12 @@ pub const KEYS: &[Key] = &[
     key("parent", Form::Reference(Kind::Task), TASK, "The task that waits for this one as its part."),
     key("depends_on", Form::References(Kind::Task), TASK, "Tasks that must be done first."),
     key("deadline", Form::Time, TASK, "A date alone means the end of that day, local time."),
+    key(
+        "not_before",
+        Form::Time,
+        TASK,
+        "Until then the task isn't ready. A date alone means the start of that day.",
+    ),
     key("importance", Form::Scale(5), TASK, "From 1 to 5; 3 unless given."),
     key("estimate_minutes", Form::Minutes, TASK, "How long the work should take."),
     key("actual_minutes", Form::Minutes, TASK, "How long it took."),
@@ -170,4 +182,11 @@ pub fn find(name: &str) -> Option<&'static Key> {
 
 pub fn of(kind: Kind) -> impl Iterator<Item = &'static Key> {
     KEYS.iter().filter(move |key| key.only.is_none_or(|only| only == kind))
+}
+
+/// The key of `kind` that `name` is one slip of the finger away from.
+pub fn slip_for(kind: Kind, name: &str) -> Option<&'static Key> {
+    let is_near =
+        |key: &&Key| key.name.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(name, key.name) == 1;
+    of(kind).filter(|_| name.len() >= 6).find(is_near)
 }

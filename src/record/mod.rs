@@ -2,6 +2,7 @@
 
 pub mod actor;
 pub mod approval;
+pub mod boxes;
 pub mod checkpoint;
 mod checkpoint_text;
 pub mod digest;
@@ -10,9 +11,12 @@ pub mod fields;
 pub mod file_digest;
 pub mod front_matter;
 pub mod goal;
+pub mod hidden_gates;
 pub mod id;
+pub mod key_edits;
 pub mod keys;
 mod kind;
+pub mod link;
 pub mod markdown;
 pub mod meaning;
 pub mod merge;
@@ -23,10 +27,14 @@ mod parts;
 mod problem;
 mod read;
 pub mod relation;
+pub mod synonyms;
+mod tags;
 pub mod task;
 pub mod task_body;
+mod template;
 pub mod text;
 pub mod time;
+mod toml_front;
 pub mod yaml;
 
 pub use actor::{Actor, ActorName};

@@ -33,9 +33,15 @@ pub struct Head {
     pub created: Option<When>,
     pub created_by: Option<ActorName>,
     pub problems: Vec<Problem>,
+    /// What `doctor` names, though it stops nothing: a key that isn't read because it is unclear.
+    pub doubts: Vec<Problem>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "tasks are read by the thousand, and a box would cost each an allocation"
+)]
 pub enum Detail {
     Task(Task),
     Note(Note),

@@ -8,11 +8,14 @@ use unicode_normalization::UnicodeNormalization;
 use super::approval::Autonomy;
 use super::fields::Fields;
 use super::goal::Goal;
+use super::synonyms::parse_importance;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
-use super::{ActorName, CheckpointId, Editable, Head};
+use super::{ActorName, CheckpointId, Editable, Head, hidden_gates};
 
 pub const DEFAULT_IMPORTANCE: u8 = 3;
+/// The key, under `imported`, of [`Task::source_order`].
+pub const SOURCE_ORDER: &str = "nth";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,8 +39,8 @@ impl Status {
         let word: String =
             typed.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
         Ok(match word.as_str() {
-            "todo" | "open" | "new" | "pending" | "backlog" | "notstarted" | "할일" | "예정" | "대기"
-            | "시작전" => Self::Todo,
+            "todo" | "none" | "open" | "new" | "pending" | "backlog" | "notstarted" | "할일" | "예정"
+            | "대기" | "시작전" => Self::Todo,
             "active" | "inprogress" | "doing" | "started" | "wip" | "진행" | "진행중" | "작업중" => {
                 Self::Active
             }
@@ -119,6 +122,7 @@ pub struct Task {
     pub parent: Option<String>,
     pub depends_on: Vec<String>,
     pub deadline: Option<When>,
+    pub not_before: Option<When>,
     pub importance: Option<u8>,
     pub estimate_minutes: Option<u32>,
     pub actual_minutes: Option<u32>,
@@ -138,6 +142,8 @@ pub struct Task {
     pub checkpoint: Option<CheckpointId>,
     /// The checkpoint that had closed it, if it was reopened on purpose.
     pub reopened_after: Option<CheckpointId>,
+    /// Its place among the rows of the tracker that it was imported from.
+    pub source_order: Option<u32>,
     pub goal: Goal,
     pub open_criteria: usize,
     pub has_open_box_in_log: bool,
@@ -157,6 +163,13 @@ impl Editable for Task {
             None if fields.problems.len() > reported => Status::Broken,
             None => Status::Todo,
         };
+        // What is closed for good holds nothing back.
+        let is_closed =
+            status == Status::Dropped || (status == Status::Done && fields.node("checkpoint").is_some());
+        if !is_closed {
+            hidden_gates::report(fields, body);
+            fields.report_unread_keys();
+        }
         let manual_override = fields.node("override").and_then(|node| {
             let part = |key: &str| {
                 node.text_at(key).or(node.text().filter(|_| key == "direction")).unwrap_or_default()
@@ -171,7 +184,8 @@ impl Editable for Task {
             parent: fields.reference("parent"),
             depends_on: fields.references("depends_on"),
             deadline: fields.parsed("deadline", When::parse),
-            importance: fields.scale("importance"),
+            not_before: fields.parsed("not_before", When::parse),
+            importance: fields.parsed("importance", parse_importance),
             estimate_minutes: fields.parsed("estimate_minutes", parse_minutes),
             actual_minutes: fields.parsed("actual_minutes", parse_minutes),
             manual_override,
@@ -189,6 +203,7 @@ impl Editable for Task {
             checkpoint: fields.text("checkpoint").map(CheckpointId::new),
             autonomy: Autonomy::read(fields, body),
             reopened_after: fields.text("reopened_after").map(CheckpointId::new),
+            source_order: fields.node("imported").and_then(|node| node.text_at(SOURCE_ORDER)?.parse().ok()),
             goal: Goal::read(head, fields, body),
             has_open_box_in_log: body.open_box_in_log().is_some(),
             open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),

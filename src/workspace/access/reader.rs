@@ -42,6 +42,8 @@ pub struct Reader<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) layout: &'a Arc<Layout>,
     pub(crate) index: Index,
+    /// Whether it is a session's.
+    is_for_write: bool,
     claims: OnceCell<Claims>,
     mail_index: OnceCell<Index>,
     work_index: OnceCell<Index>,
@@ -54,16 +56,25 @@ impl<'a> Reader<'a> {
             workspace,
             layout: &records.layout,
             index: records.indexes.look(),
+            is_for_write: false,
             claims,
             mail_index,
             work_index,
         }
     }
 
+    pub(super) fn for_write(workspace: &'a Workspace, records: &'a Records) -> Self {
+        Self { is_for_write: true, ..Self::new(workspace, records) }
+    }
+
     /// The record of one of `kinds` that `typed` names.
     pub(crate) fn find_any(&self, kinds: &[Kind], typed: &str, precision: Precision) -> Result<Entry> {
         let from_here = markdown_stem(typed).and_then(|_| self.path_from_here(typed));
-        lookup::find(&self.index, kinds, typed, from_here.as_slice(), precision)
+        let found = lookup::find(&self.index, kinds, typed, from_here.as_slice(), precision)?;
+        if self.is_for_write {
+            lookup::refuse_namesakes(&self.index, kinds, typed, from_here.as_slice(), &found)?;
+        }
+        Ok(found)
     }
 
     pub(crate) fn find<D: OneKind>(&self, typed: &str) -> Result<Entry<D>> {
@@ -117,7 +128,13 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn readiness(&self, task: &Record<Task>, waits: &[Wait]) -> Result<Readiness> {
-        Readiness::of(&self.index, self.claims_for(&task.detail).unwrap_or(&Claims::default()), task, waits)
+        Readiness::of(
+            &self.index,
+            self.claims_for(&task.detail).unwrap_or(&Claims::default()),
+            task,
+            waits,
+            &self.workspace.now(),
+        )
     }
 
     /// The messages and the runs, in whichever worktree keeps them.

@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
         let scratch = records.indexes.look().cache_folder().or_else(existing);
         let writer = Writer::lock(&records.layout, scratch, workspace.options.step_hook.clone())?;
         let session =
-            Self { reader: Reader::new(workspace, records), writer, _worktrees_lock: worktrees_lock };
+            Self { reader: Reader::for_write(workspace, records), writer, _worktrees_lock: worktrees_lock };
         session.settle()?;
         crate::workspace::records::finish_interrupted_move(&session);
         Ok(session)
@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
                 self.reader.layout,
                 &before,
                 &after,
-                &without(&old_criteria, &new_criteria),
+                &without(&in_force(&old_criteria), &in_force(&new_criteria)),
             )?;
             draft.mark_as_agents(&without(&new_criteria, &old_criteria))
         })
@@ -126,6 +126,11 @@ impl<'a> Session<'a> {
         // What is reported is what was written, even if an editor has changed or removed it since.
         Ok(Entry { key, modified: jiff::Timestamp::now(), is_unsettled: false, record })
     }
+}
+
+/// To cancel a criterion is to take it away.
+fn in_force(criteria: &[Criterion]) -> Vec<Criterion> {
+    criteria.iter().filter(|criterion| !criterion.cancelled).cloned().collect()
 }
 
 fn without(these: &[Criterion], those: &[Criterion]) -> Vec<Criterion> {
