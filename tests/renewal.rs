@@ -100,3 +100,78 @@ fn many_notes_are_confirmed_at_once() {
     assert_eq!(sandbox.json("note confirm --stale")["notes"].as_array().unwrap().len(), 2);
     assert_eq!(sandbox.json("note list --stale")["total"], 0);
 }
+
+#[test]
+fn work_that_was_reverted_is_not_renewed_by_checks_that_pass_without_it() {
+    let sandbox = project();
+    sandbox.write("old.rs", "0\n");
+    commit(&sandbox);
+    work(&sandbox, "A", &[("old.rs", "1\n"), ("new.rs", "1\n")]);
+    commit(&sandbox);
+    sandbox.git("checkout -q HEAD~1 -- old.rs");
+    sandbox.git("rm -q new.rs");
+    commit(&sandbox);
+    work(&sandbox, "B", &[("other.rs", "1\n")]);
+    assert_eq!([level(&sandbox, "A"), level(&sandbox, "B")], ["stale", "verified"]);
+    let summary = sandbox.text("resume");
+    assert!(summary.contains("its changes to new.rs, old.rs aren't here. Merge its branch"), "{summary}");
+    assert_eq!(sandbox.json("recheck --stale --dry-run")["tasks"], json!([]));
+}
+
+#[test]
+fn a_rebase_gives_a_task_neither_the_other_branchs_files_nor_those_from_before_it() {
+    let sandbox = project();
+    sandbox.json("task add A --id A --check test");
+    commit(&sandbox);
+    sandbox.git("checkout -qb work");
+    sandbox.write("earlier.rs", "1\n");
+    commit(&sandbox);
+    sandbox.json("task start A");
+    sandbox.write("own.rs", "1\n");
+    commit(&sandbox);
+    sandbox.git("checkout -q main");
+    sandbox.write("mains.rs", "1\n");
+    commit(&sandbox);
+    sandbox.git("rebase -q main work");
+    sandbox.json("done A");
+    assert_eq!(sandbox.show("A")["evidenceDetail"]["changed"], json!(["own.rs"]));
+}
+
+#[test]
+fn an_edit_from_before_the_start_is_named_once() {
+    let sandbox = project();
+    sandbox.write("early.rs", "0\n");
+    commit(&sandbox);
+    sandbox.write("early.rs", "1\n");
+    for (id, remarks) in [("A", 1), ("B", 0)] {
+        sandbox.json(&format!("task add Work --id {id} --check test"));
+        sandbox.json(&format!("task start {id}"));
+        assert_eq!(
+            sandbox.json(&format!("done {id}"))["remarks"].to_string().matches("early.rs").count(),
+            remarks
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_script_that_can_no_longer_be_run_is_stale() {
+    let sandbox = project();
+    sandbox.write("run.sh", "#!/bin/sh\n");
+    commit(&sandbox);
+    std::fs::set_permissions(sandbox.path("run.sh"), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .unwrap();
+    sandbox.json("task add A --id A --check test");
+    sandbox.json("done A");
+    assert_eq!(level(&sandbox, "A"), "verified");
+    sandbox.git("checkout -q run.sh");
+    assert_eq!(level(&sandbox, "A"), "stale");
+}
+
+#[test]
+fn a_model_card_among_the_checkpoints_is_none_of_them() {
+    let sandbox = project();
+    work(&sandbox, "A", &[("a.rs", "1")]);
+    sandbox.write("checkpoints/run1/README.md", "---\nlicense: mit\n---\n# A model\n");
+    assert_eq!(sandbox.json("verify")["problems"], json!([]));
+}

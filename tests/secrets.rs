@@ -56,8 +56,13 @@ fn a_committed_env_file_and_a_well_known_password_hold_no_secret() {
     let sandbox = project();
     sandbox.write(".env", "API_TOKEN=public-value\n");
     commit(&sandbox);
-    sandbox.write(".env.local", "DB_PASSWORD=postgres\n");
-    assert_eq!(sandbox.json("note add 'We use postgres with public-value'")["remarks"], json!([]));
+    let settings =
+        "DB_PASSWORD=postgres\nCACHE_KEY_PREFIX=session\nSORT_KEY=created_at\nTOKENIZER=bert-base-uncased\n";
+    sandbox.write(".env.local", settings);
+    assert_eq!(
+        sandbox.json("note add 'postgres, public-value, session, created_at, bert-base-uncased'")["remarks"],
+        json!([])
+    );
 }
 
 #[test]

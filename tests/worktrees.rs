@@ -110,6 +110,7 @@ fn checks_run_in_the_folder_that_the_agent_gives_and_it_is_asked_if_that_is_in_d
         assert_eq!(done(&folder)["error"]["code"], "CHECK_FAILED");
         sandbox.write(".claude/worktrees/x/app.txt", "good, better\n");
         assert_eq!(done("")["tasks"][0]["evidence"], "verified");
+        assert_eq!(client.call("list", json!({}))["tasks"], json!([]));
         // The main checkout doesn't have that work yet.
         assert_eq!(sandbox.show("T")["evidence"], if is_started { "stale" } else { "none" });
     }

@@ -31,6 +31,9 @@ pub struct Tree {
 pub struct Changes {
     pub files: Digests,
     pub total: Option<usize>,
+    pub before: Option<String>,
+    /// Tracked files that were edited when it started, and that no checkpoint has seen so.
+    pub found: Vec<String>,
     pub commits: Vec<String>,
 }
 
@@ -94,16 +97,19 @@ impl Tree {
         let mut files = coverage.digests(&BTreeSet::from_iter(committed.map(|path| as_pattern(path))))?;
         files.extend(self.uncommitted.clone());
 
-        let mut earlier: foldhash::HashSet<String> = foldhash::HashSet::default();
-        if let Some(marks) = &task.detail.start_changes {
-            earlier.extend(
-                marks.as_bytes().chunks(MARK_LENGTH).map(|mark| String::from_utf8_lossy(mark).into_owned()),
-            );
-        } else if let Some(last) = last.filter(|_| task.detail.start_commit.is_none()) {
-            let uncommitted = last.git.iter().flat_map(|git| &git.uncommitted);
-            earlier.extend(last.tasks.iter().flat_map(|entry| &entry.changed).chain(uncommitted).map(mark));
-        }
-        files.retain(|path, digest| !earlier.contains(&mark((path, digest))));
+        let seen_last: foldhash::HashSet<String> = last.into_iter().flat_map(marks_in).collect();
+        let earlier = match &task.detail.start_changes {
+            Some(marks) => marks
+                .as_bytes()
+                .chunks(MARK_LENGTH)
+                .map(|mark| String::from_utf8_lossy(mark).into_owned())
+                .collect(),
+            None if task.detail.start_commit.is_none() => seen_last.clone(),
+            None => Default::default(),
+        };
+        let mut found: Digests =
+            files.extract_if(.., |path, digest| earlier.contains(&mark((path, digest)))).collect();
+        found.retain(|path, digest| !seen_last.contains(&mark((path, digest))) && !self.is_untracked(path));
 
         let mut total = 0;
         for pattern in files.keys() {
@@ -112,11 +118,25 @@ impl Tree {
         Ok(Changes {
             files: coverage.digests(&few_enough(files.into_keys().collect()))?,
             total: Some(total),
+            before: None,
+            found: found.into_keys().collect(),
             commits: commits.iter().take(MAX_COMMITS_KEPT).map(|commit| commit.id[..12].to_owned()).collect(),
         })
     }
 
-    /// What a merge or a pull brought in isn't the task's.
+    /// `changes`, with the digest of its files before the task, unless they hold the same now.
+    pub fn with_before(&self, coverage: &Coverage<'_>, changes: Changes) -> Result<Changes> {
+        let paths = Vec::from_iter(changes.files.keys());
+        if paths.is_empty() || changes.commits.len() == MAX_COMMITS_KEPT {
+            return Ok(changes);
+        }
+        let base = changes.commits.last().map_or_else(|| "HEAD".to_owned(), |oldest| format!("{oldest}^"));
+        let before = coverage.at_revision(&base, &paths);
+        let differs = !coverage.all_together(paths)?.is(&before);
+        Ok(Changes { before: differs.then_some(before), ..changes })
+    }
+
+    /// What a merge, a rebase or a pull brought in isn't the task's.
     fn commits_of(&self, coverage: &Coverage<'_>, task: &Record<Task>) -> Vec<Commit> {
         let (root, start) = (&coverage.layout.root, task.detail.start_commit.as_ref());
         if self.commit().is_none() || self.commit() == start {
@@ -128,7 +148,10 @@ impl Tree {
             None => task.detail.start_changes.as_ref().map(|_| "HEAD".to_owned()),
         };
         let own = range.as_ref().and_then(|range| {
-            git::commits(root, &["--first-parent", "--no-merges", "--name-only", range, "--"])
+            // A rebase makes new copies of the commits from before the start too.
+            let both_sides = range.replace("..", "...");
+            let options = ["--first-parent", "--no-merges", "--right-only", "--cherry-pick", "--name-only"];
+            git::commits(root, &[&options[..], &[&both_sides, "--"]].concat())
         });
         let (Some(range), Some(mut commits)) = (range, own) else {
             let mut recent = git::commits(root, &[UNSTARTED_DEPTH, "--no-merges", "--"]).unwrap_or_default();
@@ -142,6 +165,8 @@ impl Tree {
                 git::commits(root, &arguments).unwrap_or_default()
             };
         };
+        let rebased_onto: foldhash::HashSet<String> = git::brought_by_rebases(root).into_iter().collect();
+        commits.retain(|commit| !rebased_onto.contains(&commit.id) || names_it(commit));
         let unpushed: foldhash::HashSet<String> = git::unpushed(root, &range).into_iter().collect();
         if commits.iter().any(|commit| !unpushed.contains(&commit.id))
             && let Some(email) = git::output(root, &["config", "user.email"])
@@ -162,6 +187,8 @@ impl Changes {
         Ok(Self {
             files: coverage.digests(entry.changed.keys())?,
             total: entry.changed_total,
+            before: entry.before.clone().filter(|_| !coverage.is_undone(entry).unwrap_or(false)),
+            found: Vec::new(),
             commits: entry.commits.clone(),
         })
     }
@@ -169,6 +196,12 @@ impl Changes {
 
 fn as_pattern(path: &str) -> String {
     if path.is_empty() { ".".to_owned() } else { composed(path).into_owned() }
+}
+
+/// The uncommitted files that a checkpoint saw.
+fn marks_in(checkpoint: &Checkpoint) -> impl Iterator<Item = String> {
+    let uncommitted = checkpoint.git.iter().flat_map(|git| &git.uncommitted);
+    checkpoint.tasks.iter().flat_map(|entry| &entry.changed).chain(uncommitted).map(mark)
 }
 
 fn mark((path, file_digest): (&String, &String)) -> String {

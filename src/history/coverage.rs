@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::listing::{Files, Listing};
 use crate::Result;
 use crate::index::Index;
-use crate::record::checkpoint::{Digests, FileSet};
+use crate::record::checkpoint::{Digests, FileSet, TaskEntry};
 use crate::record::digest::Hasher;
 use crate::record::file_digest::FileDigest;
 use crate::record::name::composed;
@@ -123,6 +123,32 @@ impl<'a> Coverage<'a> {
             .into_iter()
             .map(|pattern| Ok((pattern.clone(), self.covered(pattern)?.digest.tidied.clone())))
             .collect()
+    }
+
+    /// One digest of the files of several patterns.
+    pub fn all_together<'p>(&self, patterns: impl IntoIterator<Item = &'p String>) -> Result<FileDigest> {
+        let mut files = Files::new();
+        for pattern in patterns {
+            files.extend(self.to_compare(pattern, "")?.files.clone());
+        }
+        Ok(Covered::new(files).digest)
+    }
+
+    /// The same of plain files, as a commit has them.
+    pub fn at_revision(&self, revision: &str, paths: &[&String]) -> String {
+        let names: Vec<String> = paths.iter().map(|path| format!("{revision}:./{path}")).collect();
+        let contents = git::blobs(&self.layout.root, &Vec::from_iter(names.iter().map(String::as_str)));
+        let file = |(path, bytes): (&&String, Option<Vec<u8>>)| {
+            Some(((*path).clone(), FileDigest::of(path, &bytes?, || true)))
+        };
+        Covered::new(paths.iter().zip(contents).filter_map(file).collect()).digest.tidied
+    }
+
+    /// Whether all that a task changed is as it was before: reverted, or on a branch that isn't merged.
+    pub fn is_undone(&self, entry: &TaskEntry) -> Result<bool> {
+        let Some(before) = &entry.before else { return Ok(false) };
+        self.prepare(entry.changed.keys())?;
+        Ok(self.all_together(entry.changed.keys())?.is(before))
     }
 
     /// `except` is a file to leave out: a note can't hold its own digest.

@@ -70,10 +70,19 @@ pub struct Staleness {
     pub checks: Vec<String>,
     /// The checks and the patterns that the task has been given since.
     pub gained: Vec<String>,
+    /// Whether all that the task changed is as it was before the task.
+    pub undone: bool,
 }
 
 impl fmt::Display for Staleness {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.undone {
+            return write!(
+                formatter,
+                "its changes to {} aren't here",
+                crate::record::text::some_of(&self.files, 4)
+            );
+        }
         let mut changed: Vec<String> =
             self.checks.iter().map(|name| format!("the command of check `{name}`")).collect();
         changed.extend(self.files.iter().take(4).cloned());

@@ -136,7 +136,12 @@ impl<'a> Judge<'a> {
         if recorded.level != Level::Failing && self.is_as_recorded(claim)? {
             return Ok(recorded);
         }
-        if may_be_renewed && let Some(later) = self.renewal(claim)? {
+        // Checks that pass without the work, its tests gone with it, show nothing of it.
+        let is_undone = self.coverage.is_undone(entry)?;
+        if may_be_renewed
+            && !is_undone
+            && let Some(later) = self.renewal(claim)?
+        {
             let summary = format!("verified by {}, passed again in {later}", check_names(claim.checks()));
             let checks = claim.checks().cloned().collect();
             return Ok(Evidence {
@@ -150,7 +155,7 @@ impl<'a> Judge<'a> {
         if recorded.level == Level::Failing {
             return Ok(recorded);
         }
-        let stale = self.staleness(claim)?;
+        let stale = Staleness { undone: is_undone, ..self.staleness(claim)? };
         let summary = format!("stale: {stale} (was {})", recorded.summary);
         Ok(Evidence { level: Level::Stale, summary, stale: Some(stale), ..recorded })
     }
@@ -211,7 +216,7 @@ impl<'a> Judge<'a> {
         files.truncate(MAX_NAMED_FILES);
         let gained =
             claim.gained_checks.iter().chain(&claim.gained_files).map(|name| (*name).clone()).collect();
-        Ok(Staleness { files, files_total, checks: self.changed_checks(claim), gained })
+        Ok(Staleness { files, files_total, checks: self.changed_checks(claim), gained, undone: false })
     }
 
     pub fn passes(&self) -> Result<&Passes> {

@@ -64,7 +64,7 @@ impl Database {
                 current.filter(|current| Some(current.epoch.as_str()) != rejected).map(Self::connect);
             let opened = match usable {
                 Some(Ok(database)) => {
-                    generation::ignore_in_git(cache).map(|()| database).map_err(Fault::from)
+                    generation::hide_from_tools(cache).map(|()| database).map_err(Fault::from)
                 }
                 Some(Err(Fault::Busy)) => break,
                 Some(Err(Fault::Unavailable(_))) => continue,

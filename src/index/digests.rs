@@ -12,7 +12,7 @@ use super::Index;
 use super::database::{collect, execute};
 use crate::record::digest::{Hasher, digest};
 use crate::record::file_digest::FileDigest;
-use crate::store::{Stamp, Stat, git};
+use crate::store::{Stamp, Stat, git, platform};
 use crate::{Error, Result};
 
 /// A larger file is hashed as it streams by, and so exactly.
@@ -34,7 +34,7 @@ impl Index {
             let contents =
                 git::blobs(&self.layout().root, &Vec::from_iter(batch.iter().map(|at| files[*at].1)));
             for (&at, bytes) in batch.iter().zip(contents) {
-                digests[at] = bytes.map(|bytes| digest_bytes(files[at].0, &bytes));
+                digests[at] = bytes.map(|bytes| digest_bytes(files[at].0, &bytes, || true));
             }
         }
         self.keep_digests(
@@ -79,6 +79,7 @@ impl Index {
             })
         });
     }
+
     /// `None` for what has gone, or is no file.
     pub fn file_digests(&self, paths: &[String]) -> Result<Vec<Option<Seen>>> {
         if paths.is_empty() {
@@ -115,11 +116,11 @@ impl Index {
     }
 }
 
-fn digest_bytes(path: &str, bytes: &[u8]) -> FileDigest {
+fn digest_bytes(path: &str, bytes: &[u8], is_executable: impl FnOnce() -> bool) -> FileDigest {
     if bytes.len() as u64 > MAX_TIDIED_BYTES {
         return FileDigest::exactly(Hasher::default().update(bytes).digest());
     }
-    FileDigest::of(path, bytes)
+    FileDigest::of(path, bytes, is_executable)
 }
 
 /// A symlink stands for the path that it holds, as in git.
@@ -128,7 +129,7 @@ fn digest_file(root: &Path, path: &str, size: u64, is_symlink: bool) -> io::Resu
     if is_symlink {
         return Ok(FileDigest::exactly(digest(fs::read_link(file)?.as_os_str().as_encoded_bytes())));
     } else if size <= MAX_TIDIED_BYTES {
-        return Ok(digest_bytes(path, &fs::read(file)?));
+        return Ok(digest_bytes(path, &fs::read(&file)?, || platform::is_executable(&file)));
     }
     let mut hasher = Hasher::default();
     io::copy(&mut io::BufReader::with_capacity(64 << 10, File::open(file)?), &mut hasher)?;

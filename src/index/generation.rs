@@ -43,7 +43,7 @@ impl Generation {
         build: impl FnOnce(&Path) -> Attempt<()>,
     ) -> Attempt<Self> {
         fs::create_dir_all(cache)?;
-        ignore_in_git(cache)?;
+        hide_from_tools(cache)?;
         let _lock = lock(&cache.join("lock"))?;
         if let Some(current) =
             Self::current(cache, scope).filter(|current| Some(current.epoch.as_str()) != rejected)
@@ -72,12 +72,17 @@ fn label(scope: &str) -> String {
     format!("galpi {} {FORMAT} {scope} ", env!("CARGO_PKG_VERSION"))
 }
 
-/// Makes git ignore the folder, whatever happened to that file before.
-pub fn ignore_in_git(cache: &Path) -> std::io::Result<()> {
-    let path = cache.join(".gitignore");
-    if path.is_symlink() || fs::read(&path).ok().as_deref() != Some(b"*\n") {
-        let _ = fs::remove_file(&path);
-        fs::write(path, "*\n")?;
+/// Prettier reads only the top `.gitignore`, but the nearest settings. These make it pass every file by.
+const PRETTIER_SETTINGS: &str = "{ \"parser\": \"markdown\", \"requirePragma\": true }\n";
+
+/// Makes git and Prettier ignore the folder, whatever happened to those files before.
+pub fn hide_from_tools(cache: &Path) -> std::io::Result<()> {
+    for (name, text) in [(".gitignore", "*\n"), (".prettierrc", PRETTIER_SETTINGS)] {
+        let path = cache.join(name);
+        if path.is_symlink() || fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
+            let _ = fs::remove_file(&path);
+            fs::write(path, text)?;
+        }
     }
     Ok(())
 }

@@ -88,6 +88,9 @@ pub struct TaskEntry {
     /// How many those are. `None` where git couldn't tell.
     #[serde(default)]
     pub changed_total: Option<usize>,
+    /// One digest of those files as they were before it, which tells when its work has been undone.
+    #[serde(default)]
+    pub before: Option<String>,
     /// The latest of the commits that were made for it.
     #[serde(default)]
     pub commits: Vec<String>,

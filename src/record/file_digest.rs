@@ -14,11 +14,13 @@ pub struct FileDigest {
 }
 
 impl FileDigest {
-    pub fn of(path: &str, bytes: &[u8]) -> Self {
+    /// `is_executable` is asked only of a script, since some file systems say so of every file.
+    pub fn of(path: &str, bytes: &[u8], is_executable: impl FnOnce() -> bool) -> Self {
         let hash = |bytes: &[u8]| Hasher::default().update(bytes).digest();
         let exact = hash(bytes);
         let tidied = match str::from_utf8(bytes) {
             Ok(text) if text.contains('\0') => None,
+            Ok(text) if text.starts_with("#!") && is_executable() => Some(trimmed(text) + "\0executable"),
             Ok(text) if markdown_stem(path).is_some() => Some(markdown_meaning(text)),
             Ok(text) => Some(trimmed(text)).filter(|trimmed| trimmed != text),
             Err(_) => None,
@@ -57,7 +59,8 @@ mod tests {
     #[test]
     fn only_what_a_fixer_changes_is_passed_over() {
         let is_same = |path, one: &str, other: &str| {
-            FileDigest::of(path, one.as_bytes()).tidied == FileDigest::of(path, other.as_bytes()).tidied
+            let [one, other] = [one, other].map(|text| FileDigest::of(path, text.as_bytes(), || false));
+            one.tidied == other.tidied
         };
         assert!(is_same("a.py", "if a:  \r\n    b()", "if a:\n    b()\n\n"));
         assert!(is_same("a.md", "---\nt: 'a'\n---\n* *one*", "---\nt: a\n---\n\n- _one_\n"));

@@ -7,7 +7,10 @@ use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEn
 use super::name::composed;
 
 const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
-/// Formatters add and remove these in code whose language they know.
+/// The languages whose code Prettier formats.
+const FORMATTED_LANGUAGES: &str = "js jsx mjs cjs javascript flow ts tsx mts cts typescript json jsonc json5 css \
+                                   scss less postcss yaml yml graphql gql html vue hbs handlebars mdx";
+/// It adds and removes these there.
 const CODE_PUNCTUATION: &str = "'\"`;,()";
 /// markdownlint takes these off the end of a heading, which it may just have made of a paragraph.
 const HEADING_PUNCTUATION: &str = ".,;:!。，；：！";
@@ -105,13 +108,15 @@ impl Said {
     }
 
     fn code(&mut self, language: &str, text: &str) {
+        let language = language.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+        let is_formatted = FORMATTED_LANGUAGES.split(' ').any(|known| known.eq_ignore_ascii_case(language));
         if matches!(language, "md" | "markdown") {
             return self.text.extend(text.chars().filter(|c| c.is_alphanumeric()));
         }
         for line in text.lines() {
             // markdownlint takes the prompts out of a block that has nothing else.
             let line = line.trim_start().strip_prefix("$ ").unwrap_or(line);
-            if matches!(language, "" | "text") {
+            if !is_formatted {
                 line.chars().chain([' ']).for_each(|c| self.push(c));
             } else {
                 self.text
@@ -184,6 +189,7 @@ mod tests {
             ("[a](one.md)", "[a](two.md)"),
             ("`a*b`", "`a_b`"),
             ("```js\na == b\n```", "```js\na != b\n```"),
+            ("```python\n(1 + 2) * 3\n```", "```python\n1 + (2 * 3)\n```"),
             ("아버지가 방에", "아버지 가방에"),
             ("- [ ] One", "- [-] One"),
             ("- [ ] One", "- One"),

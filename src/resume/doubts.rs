@@ -102,7 +102,7 @@ impl<'a> Doubts<'a> {
             if let Some(stale) =
                 evidence.stale.as_ref().filter(|_| self.in_hand_explaining(&evidence).is_none())
             {
-                stale_tasks.push((task, stale.to_string()));
+                stale_tasks.push((task, (stale.to_string(), stale.undone)));
             }
         }
         // One change that makes several stale is one thing to do.
@@ -112,7 +112,12 @@ impl<'a> Doubts<'a> {
                 stale_tasks.extract_if(.., |(_, other)| *other == cause).map(|(task, _)| task.id()).collect();
             let whose = if alike.len() == 1 { first.to_ref().to_string() } else { some_of(&alike, 4) };
             let recheck = alike.iter().take(4).fold(call!("recheck"), |call, id| call.with(call!("{}", id)));
-            let advice = self.sources.say(hint!("Renew it: {}", recheck));
+            let (cause, is_undone) = cause;
+            let advice = self.sources.say(if is_undone {
+                hint!("Merge its branch, or if it was reverted: {}", call!("task reopen {}", first.id()))
+            } else {
+                hint!("Renew it: {}", recheck)
+            });
             items.push(Attention::about(
                 "STALE_EVIDENCE",
                 first.id(),

@@ -114,7 +114,8 @@ pub fn url_passwords(text: &str) -> impl Iterator<Item = (usize, &str)> {
     memmem::find_iter(text.as_bytes(), "://").filter_map(|at| {
         let authority = text[at + 3..].split(|c: char| c.is_whitespace() || "/\"'`".contains(c)).next()?;
         let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
-        Some((at + 3 + user.len() + 1, password))
+        let is_port = password.split_once(['?', '#']).is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+        (!is_port).then_some((at + 3 + user.len() + 1, password))
     })
 }
 
@@ -184,6 +185,7 @@ mod tests {
             "postgres://app:${PASSWORD}@db, redis://:<password>@host, https://host:8080/a@b",
             "Authorization: Bearer $TOKEN, or Authorization: Basic authentication",
             "npm_config_registry_for_all_of_the_packages and sk-learn-is-what-we-use-for-this",
+            "http://localhost:8080?mail=kim@x.invalid",
             "let token = parse_the_token_from_header(request)",
         ] {
             assert_eq!(masked(text), text);

@@ -94,8 +94,9 @@ fn add_variable(values: &mut Vec<Value>, name: &str, value: &str, file: Option<&
     let is_setting =
         value.parse::<u32>().is_ok() || (Path::new(value).is_absolute() && Path::new(value).exists());
     // What is put in a file that git ignores, and looks random, is a secret under any name.
+    let is_named_so = if is_ordinary_word(value) { is_surely_secret(name) } else { looks_secret(name) };
     let is_secret =
-        looks_secret(name) || (file.is_some() && is_random(value) && !value.contains([':', ' ', '.', '-']));
+        is_named_so || (file.is_some() && is_random(value) && !value.contains([':', ' ', '.', '-']));
     let whole = (is_secret && !is_setting).then_some(value);
     let what = format!("the value of {name}");
     for secret in whole.into_iter().chain(url_passwords(value).map(|(_, password)| password)) {
@@ -105,8 +106,20 @@ fn add_variable(values: &mut Vec<Value>, name: &str, value: &str, file: Option<&
     }
 }
 
-pub fn names_a_credential(name: &str) -> bool {
+/// What prose and code are full of, as `session` and `created_at`.
+fn is_ordinary_word(value: &str) -> bool {
+    value.len() < 16 && value.chars().all(|c| c.is_ascii_lowercase() || "_-".contains(c))
+}
+
+/// `DB_PASSWORD` and `SECRET_KEY`, but not `SORT_KEY` or `TOKEN_TYPE`.
+fn is_surely_secret(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
+    let endings = CREDENTIAL_FRAGMENTS.iter().chain(&["PASS", "_PW", "_PWD", "SECRET_KEY"]);
+    endings.into_iter().any(|ending| name.ends_with(ending))
+}
+
+pub fn names_a_credential(name: &str) -> bool {
+    let name = name.to_ascii_uppercase().replace("TOKENI", "");
     CREDENTIAL_FRAGMENTS.iter().any(|fragment| name.contains(fragment))
 }
 

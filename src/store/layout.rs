@@ -127,6 +127,7 @@ impl Layout {
         [Kind::Task, Kind::Checkpoint, Kind::Message]
             .into_iter()
             .find_map(place)
+            .filter(|(kind, rest)| *kind != Kind::Checkpoint || !is_foreign_to_history(rest))
             .or_else(|| place(Kind::Note).filter(|_| !is_excluded()))
     }
 
@@ -139,8 +140,9 @@ impl Layout {
     pub fn is_bookkeeping(&self, path: &str) -> bool {
         let is_ours =
             |rest: &str| markdown_stem(rest).is_some() || rest == ".gitkeep" || is_within(rest, ".runs");
-        let homes = [Kind::Task, Kind::Checkpoint, Kind::Message].map(|kind| self.home(kind));
-        homes.iter().filter_map(|home| below(path, home)).any(is_ours)
+        [Kind::Task, Kind::Message].iter().filter_map(|kind| below(path, self.home(*kind))).any(is_ours)
+            || below(path, self.home(Kind::Checkpoint))
+                .is_some_and(|rest| is_ours(rest) && !is_foreign_to_history(rest))
             || path.split('/').any(|part| part.starts_with(CACHE_FOLDER))
     }
 
@@ -212,6 +214,13 @@ impl Layout {
     pub fn is_record_name(path: &str) -> bool {
         markdown_stem(path).is_some() && !crate::record::name::split_path(path).1.starts_with("~$")
     }
+}
+
+/// Training runs write their model cards to folders in `checkpoints/`.
+fn is_foreign_to_history(rest: &str) -> bool {
+    rest.contains('/')
+        && markdown_stem(rest).is_some()
+        && crate::record::CheckpointId::in_file_name(rest).is_none()
 }
 
 /// Names a workspace in the user's own folders.

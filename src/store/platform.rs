@@ -43,6 +43,10 @@ mod system {
         }
     }
 
+    pub fn is_executable(file: &Path) -> bool {
+        file.metadata().is_ok_and(|metadata| metadata.mode() & 0o100 != 0)
+    }
+
     /// Opening a FIFO would otherwise wait for its writer.
     pub fn without_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
         options.custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32)
@@ -141,6 +145,11 @@ mod system {
         let since = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let modified = since.map_or(0, |since| since.as_nanos() as i64);
         Identity { modified, changed: modified, inode: 0, is_hard_linked: false }
+    }
+
+    /// There is no such bit here, and most scripts have it elsewhere.
+    pub fn is_executable(_: &Path) -> bool {
+        true
     }
 
     pub fn without_blocking(options: &mut OpenOptions) -> &mut OpenOptions {

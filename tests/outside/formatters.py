@@ -79,6 +79,7 @@ def what_galpi_writes_passes_prettier(project: Project) -> None:
         project.galpi("set", "T-1", f"aliases+=another-name-{number}")
     project.galpi("ack", project.galpi("send", "--to", "kim", "Hello.", "--task", "T-1")["id"])
     project.galpi("init", "--example", "demo")
+    project.galpi("search", "rule")
     project.commit()
     project.run("prettier", "--write", ".")
     assert project.run("git", "diff") == "", project.run("git", "diff")

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::{in_repository, output};
 
+const MAX_REBASES: usize = 4;
 const FORMAT: &str = "--format=%x01%H%x02%at%x02%ae%x02%B%x02";
 
 #[derive(Debug, Clone)]
@@ -51,6 +52,23 @@ pub fn commits_adding(root: &Path, revisions: &[&str], pathspec: &str) -> Vec<Co
 pub fn unpushed(root: &Path, range: &str) -> Vec<String> {
     let listed = output(root, &["rev-list", range, "--not", "--remotes", "--"]).unwrap_or_default();
     listed.lines().map(str::to_owned).collect()
+}
+
+/// The commits that this branch's latest rebases put under its own, as its reflog tells.
+pub fn brought_by_rebases(root: &Path) -> Vec<String> {
+    let printed =
+        output(root, &["reflog", "show", "-200", "--format=%H %gs", "@{0}", "--"]).unwrap_or_default();
+    let moves: Vec<&str> = printed.lines().collect();
+    let range = |pair: &[&str]| {
+        let onto = pair[0].split_once("(finish): ")?.1.rsplit_once(" onto ")?.1;
+        Some(format!("{}..{onto}", pair[1].split(' ').next()?))
+    };
+    let mut brought = Vec::new();
+    for range in moves.windows(2).filter_map(range).take(MAX_REBASES) {
+        let ids = output(root, &["rev-list", &range, "--"]).unwrap_or_default();
+        brought.extend(ids.lines().map(str::to_owned));
+    }
+    brought
 }
 
 pub fn is_ancestor(root: &Path, commit: &str) -> bool {

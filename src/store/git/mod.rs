@@ -10,7 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 pub use files::{Listed, blobs, ignore_rules, ignored, is_tracked, listed};
-pub use log::{Commit, Origin, blame, commits, commits_adding, is_ancestor, origins_of, text_at, unpushed};
+pub use log::{
+    Commit, Origin, blame, brought_by_rebases, commits, commits_adding, is_ancestor, origins_of, text_at,
+    unpushed,
+};
 pub use merge::{merge_files, merge_text};
 pub use status::{Status, changed_since, status, uncommitted};
 

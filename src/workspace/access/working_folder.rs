@@ -13,7 +13,8 @@ use crate::{Error, Result, Workspace};
 impl Workspace {
     /// The workspace for a caller who works in `folder`. A task that they hold here stays here, since
     /// that worktree may not have it; its checks run there all the same.
-    pub fn working_in(mut self, folder: &Path) -> Result<Self> {
+    /// With `keeps_records`, so does all else: what they have closed here, that worktree still has open.
+    pub fn working_in(mut self, folder: &Path, keeps_records: bool) -> Result<Self> {
         self.options.may_be_elsewhere = false;
         let home = &self.layout().root;
         let folder = platform::resolve(&home.join(folder)).unwrap_or_else(|_| folder.to_owned());
@@ -27,7 +28,7 @@ impl Workspace {
         if root == *home {
             return Ok(self);
         }
-        if root.join(SETTINGS_FILE).is_file() {
+        if !keeps_records && root.join(SETTINGS_FILE).is_file() {
             let there = Self::open(Options { folder: root.clone(), ..self.options.clone() })?;
             if there.holds_a_task()? || !self.holds_a_task()? {
                 return Ok(there);
@@ -36,6 +37,11 @@ impl Workspace {
         let layout = Layout::new(root, self.layout().settings.clone(), &self.options.environment)?;
         self.work = Some(Records::of(layout, &self.options)?);
         Ok(self)
+    }
+
+    /// Whether the project's files are in another worktree than the records.
+    pub(crate) fn works_elsewhere(&self) -> bool {
+        self.work.is_some()
     }
 
     /// Where the project's files are, and where checks run.

@@ -149,7 +149,9 @@ fn with_stale_evidence(reader: &Reader<'_>) -> Result<Vec<Entry<Task>>> {
     judge.prepare(&done)?;
     let mut stale = Vec::new();
     for task in done {
-        if matches!(judge.of_task(&task)?.level, Level::Stale | Level::Failing) {
+        let evidence = judge.of_task(&task)?;
+        let is_undone = evidence.stale.is_some_and(|stale| stale.undone);
+        if matches!(evidence.level, Level::Stale | Level::Failing) && !is_undone {
             stale.push(task);
         }
     }

@@ -99,6 +99,7 @@ impl Attempt<'_> {
             files: declared.clone(),
             changed: changes.files.clone(),
             changed_total: changes.total,
+            before: changes.before.clone(),
             commits: changes.commits.clone(),
         }
     }
@@ -134,6 +135,11 @@ impl Attempt<'_> {
         if !self.observed.written_by_checks.is_empty() {
             let files = some_of(&Vec::from_iter(&self.observed.written_by_checks), 5);
             remarks.push(format!("Changed while the checks ran, and so not covered: {files}. If a check writes them, add them to .gitignore."));
+        }
+        let found = self.observed.tasks.iter().filter(|task| task.declared.is_empty());
+        if let Some(files) = found.map(|task| &task.changes.found).find(|files| !files.is_empty()) {
+            let files = some_of(files, 5);
+            remarks.push(format!("Changed before the task was started, and so not covered: {files}. If that is its work, give it `files`."));
         }
         if content.git.is_none() {
             remarks.extend(git::refusal(&workspace.layout().root).map(|refusal| refusal.to_remark()));

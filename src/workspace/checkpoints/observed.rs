@@ -59,7 +59,8 @@ impl Observed {
             let changes = match (previous, &tree) {
                 (Some(previous), _) => Changes::again(&work, previous.entry())?,
                 (None, Some(tree)) => {
-                    tree.changes_of(&work, task, last.as_ref().map(|last| &last.detail.content))?
+                    let last = last.as_ref().map(|last| &last.detail.content);
+                    tree.with_before(&work, tree.changes_of(&work, task, last)?)?
                 }
                 (None, None) => Changes::default(),
             };

@@ -88,7 +88,16 @@ fn tasks_of_commit(
         .filter(|(_, entry)| seen.insert((&entry.id, entry.outcome, &entry.commits)))
         .copied()
         .collect();
-    own.retain(is_its_commit);
+    if own.iter().any(is_its_commit) {
+        own.retain(is_its_commit);
+    } else {
+        // Its work was committed apart from its checkpoint, right on top of what the checks ran on.
+        let parent = git::output(&reader.layout.root, &["rev-parse", &format!("{}^", commit.id)]);
+        own.retain(|(checkpoint, entry)| {
+            let base = checkpoint.detail.content.git.as_ref().and_then(|git| git.commit.as_deref());
+            entry.commits.is_empty() && base.is_some() && base == parent.as_deref().map(str::trim)
+        });
+    }
     own.reverse();
     tasks_in(reader, &own)
 }
