@@ -4,7 +4,8 @@
 //!
 //! A set is a folder with `corpus.jsonl` (id, title, text, group), `queries.jsonl` (id, text, group)
 //! and `qrels.tsv` (query, document, grade), or a folder of such folders. Each document becomes a
-//! note, and each group a workspace.
+//! note, and each group a workspace. A set in which some queries have no relevant document is one of
+//! prompts: each goes to the prompt hook, which should bring its note, or else nothing.
 
 use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
@@ -12,11 +13,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use galpi::Workspace;
+use galpi::clients::{Client, Event, hook};
 use galpi::record::{Document, Kind};
 use galpi::store::Environment;
 use galpi::workspace::records::Search;
 use galpi::workspace::{Options, Page};
 use serde::Deserialize;
+use serde_json::json;
 
 const DEPTH: usize = 10;
 
@@ -47,13 +50,58 @@ fn main() -> Outcome<()> {
         return Err("name a folder that holds corpus.jsonl, queries.jsonl and qrels.tsv".into());
     }
     sets.sort();
-    println!("| Set | Queries | nDCG@{DEPTH} |\n|---|---|---|");
+    println!("| Set | Queries | Result |\n|---|---|---|");
     for set in sets {
-        let scores = evaluate(&set)?;
         let name = set.file_name().unwrap_or_default().display();
-        println!("| {name} | {} | {:.4} |", scores.len(), scores.iter().sum::<f64>() / scores.len() as f64);
+        if has_unwanted_prompts(&set)? {
+            let [wanted, others] = recall(&set)?;
+            let (brought, noise) = (mean(&wanted), mean(&others));
+            println!(
+                "| {name} | {} + {} | {brought:.3} bring their note; {noise:.3} of the others bring any |",
+                wanted.len(),
+                others.len()
+            );
+        } else {
+            let scores = evaluate(&set)?;
+            println!("| {name} | {} | nDCG@{DEPTH} {:.4} |", scores.len(), mean(&scores));
+        }
     }
     Ok(())
+}
+
+fn mean(scores: &[f64]) -> f64 {
+    scores.iter().sum::<f64>() / scores.len() as f64
+}
+
+/// A search set may have a stray query without judgements; a set of prompts has many.
+fn has_unwanted_prompts(set: &Path) -> Outcome<bool> {
+    let (queries, judgements) =
+        (rows_by_group(&set.join("queries.jsonl"))?, judgements(&set.join("qrels.tsv"))?);
+    let unjudged = queries.values().flatten().filter(|query| !judgements.contains_key(&query.id)).count();
+    Ok(unjudged * 4 > judgements.len())
+}
+
+/// For each wanted prompt, 1 if it brings its note; for each other, 1 if it brings anything.
+fn recall(set: &Path) -> Outcome<[Vec<f64>; 2]> {
+    let (corpus, judgements) =
+        (rows_by_group(&set.join("corpus.jsonl"))?, judgements(&set.join("qrels.tsv"))?);
+    let (mut wanted, mut others) = (Vec::new(), Vec::new());
+    for (group, prompts) in rows_by_group(&set.join("queries.jsonl"))? {
+        let folder = tempfile::tempdir()?;
+        let ids = write_notes(folder.path(), corpus.get(&group).ok_or("a query's group has no documents")?)?;
+        let options = Options::new(folder.path(), Environment::default());
+        for prompt in prompts {
+            let input = serde_json::from_value(json!({ "session_id": prompt.id, "prompt": prompt.text }))?;
+            let answer = hook::answer(&options, Client::Claude, Event::Prompt, Some(input))?;
+            let said = answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default();
+            let mut brought = said.lines().filter_map(|line| ids.get(line.split(' ').nth(1)?));
+            match judgements.get(&prompt.id) {
+                Some(grades) => wanted.push(f64::from(brought.any(|id| grades.contains_key(id)))),
+                None => others.push(f64::from(!said.is_empty())),
+            }
+        }
+    }
+    Ok([wanted, others])
 }
 
 fn rows_by_group(file: &Path) -> Outcome<BTreeMap<String, Vec<Row>>> {

@@ -2,6 +2,7 @@
 //!
 //! A module is public only if the tests or the benchmarks use it.
 
+mod briefing;
 pub mod cli;
 pub mod clients;
 mod console;

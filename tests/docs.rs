@@ -246,7 +246,7 @@ const LAYERS: [&[&str]; 10] = [
     &["cli", "mcp", "console"],
     &["clients", "dispatch", "doctor", "example", "git_setup"],
     &["workspace"],
-    &["lifecycle", "plan", "policy", "history", "resume", "inbox", "import", "search", "secrets"],
+    &["lifecycle", "plan", "policy", "history", "briefing", "resume", "inbox", "import", "search", "secrets"],
     &["index", "watch"],
     &["store"],
     &["record"],

@@ -347,7 +347,7 @@ fn ten_clones_and_a_thousand_operations_lose_nothing_and_agree() {
             8 => Some(
                 typed::<NewMessage>(&format!("--to bob {text}")).run(&workspace).unwrap().changed.record.id,
             ),
-            9 => own[at].last().map(|id| typed::<Start>(id).run(&workspace).unwrap().record.id),
+            9 => own[at].last().map(|id| typed::<Start>(id).run(&workspace).unwrap().changed.record.id),
             _ => own[at].pop().map(|id| typed::<Done>(&id).run(&workspace).unwrap().id.unwrap().to_string()),
         });
         if random.u8(..12) == 0 {

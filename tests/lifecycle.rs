@@ -55,7 +55,7 @@ const VERBS: [Verb; 12] = [
     },
     Verb {
         line: "task unblock T",
-        run: |w| Target::new("T").unblock(w).map(drop),
+        run: |w| typed::<galpi::workspace::tasks::Unblock>("T").run(w).map(drop),
         tool: ("task", r#"{"action": "unblock"}"#),
         free: "W W todo W W W",
         held: "W W todo Y W W",

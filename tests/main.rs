@@ -2,6 +2,7 @@
 
 mod support;
 
+mod briefing;
 mod checks;
 mod clients;
 mod console;
@@ -51,6 +52,7 @@ mod sync;
 mod tasks;
 mod trust;
 #[cfg(unix)]
+mod unasked;
 mod unwritable;
 mod vault_gates;
 mod vault_links;

@@ -109,7 +109,7 @@ fn closing_needs_provenance_evidence_and_impact_from_tier_two() {
         "task add Work --id B --tier 2 --leverage 2 --resolves 'Slow, flaky test' --reason 'One cause'",
     ));
     sandbox.error(&bot("stage B"), 3, "IMPACT_REQUIRED");
-    sandbox.error(&bot("stage B --impact 1"), 3, "IMPACT_REQUIRED");
+    sandbox.error(&bot("stage B --impact 4"), 3, "IMPACT_REQUIRED");
     sandbox.json(&bot("stage B --impact 1 --because 'It was only the test'"));
     sandbox.error(&bot("checkpoint -m Work --attest Seen"), 3, "PROVENANCE_REQUIRED");
     sandbox.json(&bot("stage B --provenance 'The style note'"));

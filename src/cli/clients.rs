@@ -105,7 +105,7 @@ Example:
   galpi hook session-start --client claude < /dev/null"
 )]
 pub struct Hook {
-    /// session-start, before-tool or stop
+    /// session-start, prompt, before-tool, after-tool, subagent-start, compact or stop
     event: Option<String>,
     /// claude, codex, gemini or cursor
     #[arg(long, value_name = "NAME", default_value = "claude")]

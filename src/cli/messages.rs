@@ -61,9 +61,13 @@ impl Execute for Inbox {
         let inbox = if self.wait {
             self.request.wait(workspace, self.timeout.unwrap_or(Duration::MAX), page)
         } else {
-            self.request.run(&workspace.read(), page)
+            self.request.receive(&workspace.read(), page)
         };
         context.reply(&inbox?, |screen, inbox| {
+            if !inbox.answers.is_empty() {
+                screen.heading("New on your tasks");
+                inbox.answers.iter().for_each(|item| screen.block("  ", &item.to_line()));
+            }
             inbox.messages.iter().for_each(|one| message(screen, one));
             self.paging.footer(screen, inbox.messages.len(), inbox.total);
             screen.gap();

@@ -167,6 +167,7 @@ impl Execute for NextRequest {
             line!(screen, if self.start { "Started " } else { "" }, id(task), "  ", bold(title));
             line!(screen, format!("  Why: {}.", next.reason));
             screen.consequences(&[], &next.remarks);
+            screen.outset(&next.outset);
             if !self.start {
                 line!(screen, dim(format!("  Take it: galpi task start {}", shell_word(task))));
             }

@@ -8,13 +8,34 @@ use crate::plan::Estimates;
 use crate::policy::{AutonomyReport, Share};
 use crate::record::text::count;
 use crate::record::time::format_minutes;
+use crate::workspace::summary::deliveries::Delivered;
 
 pub fn run(context: &Context) -> Result<()> {
     context.reply(&crate::workspace::tasks::report(&context.read()?)?, |screen, report| {
         estimates(screen, &report.estimates);
         autonomy(screen, &report.autonomy);
         traffic(screen, &report.traffic);
+        delivered(screen, &report.delivered);
     })
+}
+
+fn delivered(screen: &mut Screen, delivered: &Delivered) {
+    if delivered.by_moment.is_empty() {
+        return;
+    }
+    screen.heading("Delivered by hooks");
+    let moments = delivered.by_moment.iter();
+    screen.table(
+        "  ",
+        moments.map(|(moment, tally)| {
+            vec![moment.into(), count(tally.times, "time").into(), count(tally.bytes, "byte").into()]
+        }),
+    );
+    let records: Vec<String> =
+        delivered.records.iter().map(|(record, times)| format!("{record} ×{times}")).collect();
+    if !records.is_empty() {
+        line!(screen, format!("  Most often: {}", records.join(", ")));
+    }
 }
 
 fn estimates(screen: &mut Screen, estimates: &Estimates) {

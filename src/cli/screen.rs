@@ -160,6 +160,21 @@ impl Screen {
         }
     }
 
+    pub fn briefing(&mut self, briefing: Option<&crate::briefing::Briefing>) {
+        let Some(briefing) = briefing else { return };
+        self.gap();
+        for line in briefing.to_text().lines() {
+            self.line([if line.starts_with(' ') { line.into() } else { bold(line) }]);
+        }
+    }
+
+    pub fn outset(&mut self, outset: &crate::workspace::tasks::Outset) {
+        self.briefing(outset.briefing.as_ref());
+        if let Some(close) = &outset.close {
+            self.line([dim(format!("When it is finished: {close}"))]);
+        }
+    }
+
     /// What follows the report of a change.
     pub fn consequences(&mut self, now_ready: &[Ref], remarks: &[String]) {
         for task in now_ready {

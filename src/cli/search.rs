@@ -157,7 +157,17 @@ impl Execute for Paged<ContextRequest, 10> {
             }
             if !found.notes.is_empty() {
                 screen.heading("Notes");
-                super::notes::table(screen, "  ", &found.notes);
+                for note in &found.notes {
+                    super::notes::table(screen, "  ", std::slice::from_ref(note));
+                    note.gist
+                        .iter()
+                        .filter(|gist| !gist.is_empty())
+                        .for_each(|gist| screen.block("    ", gist));
+                }
+            }
+            if !found.decisions.is_empty() {
+                screen.heading("What people decided");
+                found.decisions.iter().for_each(|item| screen.block("  ", &item.to_line()));
             }
             if !found.tasks.is_empty() {
                 screen.heading("Open tasks");
@@ -168,7 +178,11 @@ impl Execute for Paged<ContextRequest, 10> {
                 screen.gap();
                 found.checkpoints.iter().for_each(|checkpoint| super::history::describe(screen, checkpoint));
             }
-            let left_out = found.total - found.notes.len() - found.tasks.len() - found.checkpoints.len();
+            let left_out = found.total
+                - found.decisions.len()
+                - found.notes.len()
+                - found.tasks.len()
+                - found.checkpoints.len();
             if left_out > 0 {
                 line!(screen, dim(format!("… {left_out} more: --limit 0 for all")));
             }

@@ -40,6 +40,7 @@ impl Execute for Show {
                 Some(task) => {
                     header(screen, shown, is_agent);
                     task_body(screen, task);
+                    screen.briefing(shown.briefing.as_ref());
                 }
                 None => {
                     header(screen, shown, is_agent);

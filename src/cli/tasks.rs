@@ -11,7 +11,7 @@ use crate::record::text::{clip, some_of};
 use crate::record::{Status, When};
 use crate::workspace::Target;
 use crate::workspace::tasks::{
-    Block, DropTask, Log, NewCriterion, NewTask, Start, TaskQuery, TaskSummary, Ticks,
+    Block, DropTask, Log, NewCriterion, NewTask, Start, TaskQuery, TaskSummary, Ticks, Unblock,
 };
 
 #[derive(Subcommand)]
@@ -40,7 +40,7 @@ pub enum Command {
     /// Say that a task can't go on, and why
     Block(Block),
     /// Return a blocked task to todo
-    Unblock(Target),
+    Unblock(Unblock),
     /// Decide against a task; its file stays
     Drop(DropTask),
     /// Return a done or dropped task to todo; its checkpoints stay
@@ -71,14 +71,19 @@ impl Execute for Command {
                 let new = NewTask { body: context.optional_text(add.body)?, ..*add };
                 return context.reply(&new.run(workspace)?, report_added);
             }
-            Self::Start(start) => start.run(workspace),
+            Self::Start(start) => {
+                return context.reply(&start.run(workspace)?, |screen, started| {
+                    report_change(screen, &started.changed);
+                    screen.outset(&started.outset);
+                });
+            }
             Self::Release(task) => task.release(workspace),
             Self::Log(log) => Log { text: context.text(log.text)?, ..log }.run(workspace),
             Self::Criterion(new) => NewCriterion { text: context.text(new.text)?, ..new }.run(workspace),
             Self::Tick(ticks) => ticks.tick(workspace),
             Self::Untick(ticks) => ticks.untick(workspace),
             Self::Block(block) => Block { text: context.text(block.text)?, ..block }.run(workspace),
-            Self::Unblock(task) => task.unblock(workspace),
+            Self::Unblock(task) => Unblock { text: context.optional_text(task.text)?, ..task }.run(workspace),
             Self::Drop(drop) => DropTask { text: context.optional_text(drop.text)?, ..drop }.run(workspace),
             Self::Reopen(task) => task.reopen(workspace),
             Self::Restore(task) => task.restore(workspace),

@@ -14,18 +14,35 @@ pub enum Client {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Event {
     SessionStart,
-    /// Before a call of one of galpi's own tools.
+    Prompt,
+    /// Before a call of one of galpi's own tools, or of the one that starts a subagent.
     BeforeTool,
+    AfterTool,
+    SubagentStart,
+    /// Before compaction, for a client that starts no session after it.
+    Compact,
     Stop,
 }
 
 impl Event {
-    pub const ALL: [Self; 3] = [Self::SessionStart, Self::BeforeTool, Self::Stop];
+    pub const ALL: [Self; 7] = [
+        Self::SessionStart,
+        Self::Prompt,
+        Self::BeforeTool,
+        Self::AfterTool,
+        Self::SubagentStart,
+        Self::Compact,
+        Self::Stop,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::SessionStart => "session-start",
+            Self::Prompt => "prompt",
             Self::BeforeTool => "before-tool",
+            Self::AfterTool => "after-tool",
+            Self::SubagentStart => "subagent-start",
+            Self::Compact => "compact",
             Self::Stop => "stop",
         }
     }
@@ -44,20 +61,30 @@ impl Client {
         }
     }
 
-    /// The hooks that `setup` installs. Only Claude Code moves to a worktree within a session.
-    pub(super) fn events(self) -> impl Iterator<Item = Event> {
-        Event::ALL.into_iter().filter(move |event| *event != Event::BeforeTool || self == Self::Claude)
+    /// The hooks that `setup` installs, each under the client's name for it.
+    pub(super) fn events(self) -> impl Iterator<Item = (Event, &'static str)> {
+        Event::ALL.into_iter().filter_map(move |event| Some((event, self.event_name(event)?)))
     }
 
-    pub(super) fn event_name(self, event: Event) -> &'static str {
-        match (self, event) {
-            (_, Event::BeforeTool) => "PreToolUse",
-            (Self::Cursor, Event::SessionStart) => "sessionStart",
-            (_, Event::SessionStart) => "SessionStart",
-            (Self::Cursor, Event::Stop) => "stop",
-            (Self::Gemini, Event::Stop) => "AfterAgent",
-            (_, Event::Stop) => "Stop",
-        }
+    /// `None` where it has no such hook, or its answer would reach no model.
+    pub(super) fn event_name(self, event: Event) -> Option<&'static str> {
+        let [claude, codex, gemini, cursor] = match event {
+            Event::SessionStart => ["SessionStart", "SessionStart", "SessionStart", "sessionStart"],
+            Event::Prompt => ["UserPromptSubmit", "UserPromptSubmit", "BeforeAgent", ""],
+            // Only Claude Code moves to a worktree within a session.
+            Event::BeforeTool => ["PreToolUse", "", "", ""],
+            Event::AfterTool => ["PostToolUse", "PostToolUse", "AfterTool", "postToolUse"],
+            Event::SubagentStart => ["SubagentStart", "SubagentStart", "", ""],
+            Event::Compact => ["", "", "PreCompress", "preCompact"],
+            Event::Stop => ["Stop", "Stop", "AfterAgent", "stop"],
+        };
+        let name = match self {
+            Self::Claude => claude,
+            Self::Codex => codex,
+            Self::Gemini => gemini,
+            Self::Cursor => cursor,
+        };
+        Some(name).filter(|name| !name.is_empty())
     }
 
     pub(super) fn server_file(self) -> &'static str {
@@ -98,7 +125,7 @@ impl Client {
     pub(super) fn consent(self) -> &'static str {
         match self {
             Self::Claude => "Start Claude Code here, and approve the galpi server when it asks.",
-            Self::Codex => "Start Codex here, trust the project, and accept the two hooks in /hooks.",
+            Self::Codex => "Start Codex here, trust the project, and accept galpi's hooks in /hooks.",
             Self::Gemini => "Start Gemini CLI here, and trust the folder if it asks.",
             Self::Cursor => "Open this folder in Cursor, and enable the galpi server in its settings.",
         }

@@ -6,6 +6,7 @@ mod instructions;
 mod json_text;
 mod settings;
 mod setup;
+mod touched;
 pub(crate) mod whereabouts;
 
 pub use client::{Client, Event};

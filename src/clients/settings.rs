@@ -116,13 +116,20 @@ fn hook_entry(client: Client, event: Event) -> Value {
     let command = format!("sh -c 'command -v galpi >/dev/null && {} || echo {{}}'", hook_call(client, event));
     match client {
         Client::Cursor => json!({ "command": command, "timeout": HOOK_SECONDS }),
-        Client::Gemini => json!({ "hooks": [{
-            "name": format!("galpi-{}", event.name()), "type": "command", "command": command, "timeout": HOOK_SECONDS * 1000
-        }] }),
+        Client::Gemini => {
+            let name = format!("galpi-{}", event.name());
+            let hooks = json!([{ "name": name, "type": "command", "command": command, "timeout": HOOK_SECONDS * 1000 }]);
+            // It fires `auto` before every turn, whether or not it then compresses.
+            if event == Event::Compact {
+                json!({ "matcher": "manual", "hooks": hooks })
+            } else {
+                json!({ "hooks": hooks })
+            }
+        }
         _ => {
             let hooks = json!([{ "type": "command", "command": command, "timeout": HOOK_SECONDS }]);
             match event {
-                Event::BeforeTool => json!({ "matcher": "mcp__galpi__.*", "hooks": hooks }),
+                Event::BeforeTool => json!({ "matcher": "mcp__galpi__.*|^Agent$|^Task$", "hooks": hooks }),
                 _ => json!({ "hooks": hooks }),
             }
         }
@@ -151,8 +158,7 @@ pub fn with_hooks(client: Client, text: &str) -> Result<String, Problem> {
             settings.insert("version".to_owned(), 1.into());
         }
         let hooks = object_at(settings, "hooks")?;
-        for event in client.events() {
-            let name = client.event_name(event);
+        for (event, name) in client.events() {
             let list = hooks.entry(name).or_insert(json!([])).as_array_mut();
             let list = list.ok_or_else(|| unreadable(1, &format!("`hooks.{name}` isn't a list")))?;
             if !take_hook(&mut list.clone(), &hook_call(client, event)) {
@@ -167,8 +173,7 @@ pub fn without_hooks(client: Client, text: &str) -> Result<String, Problem> {
     edit_json(text, |settings| {
         let Some(hooks) = settings.get_mut("hooks").and_then(Value::as_object_mut) else { return Ok(()) };
         let mut found = false;
-        for event in client.events() {
-            let name = client.event_name(event);
+        for (event, name) in client.events() {
             let list = hooks.get_mut(name).and_then(Value::as_array_mut);
             if list.is_some_and(|list| take_hook(list, &hook_call(client, event))) {
                 remove_if_empty(hooks, name);

@@ -72,9 +72,7 @@ pub fn set_up(workspace: &Workspace, client: Client, request: SetupRequest) -> R
     }
     if !request.dry_run && !request.remove && !changes.is_empty() {
         remarks.push(client.consent().to_owned());
-        if !workspace.layout().settings.checks.is_empty() {
-            remarks.push("Checks run over MCP once a person has run `galpi trust`.".to_owned());
-        }
+        remarks.push("Checks run over MCP only once you have read them and run `galpi trust`.".to_owned());
     }
     Ok(SetUp { client, dry_run: request.dry_run, changes, remarks })
 }

@@ -16,6 +16,8 @@ use crate::workspace::messages::{InboxRequest, mark_handled};
 use crate::workspace::summary::{Medium, ResumeRequest};
 use crate::{Error, Result, Workspace};
 
+const MAX_BRIEFINGS: usize = 3;
+
 pub struct Agent<'a> {
     /// Where the messages are kept, with this agent as the caller.
     pub workspace: Workspace,
@@ -130,13 +132,26 @@ impl Agent<'_> {
     /// What the agent reads on its standard input.
     fn input(&self, run: &Run, messages: &[FullMessage]) -> Result<String> {
         let why = if run.cause == Cause::Schedule { "on its schedule" } else { "because work is due" };
+        let reader = self.workspace.read();
+        let resume = ResumeRequest::default().run(&reader, Medium::Text)?;
+        let mut known = resume.to_text();
+        let mut tasks: Vec<&str> = messages.iter().filter_map(|message| message.task.as_deref()).collect();
+        let mut seen =
+            foldhash::HashSet::from_iter(resume.briefing.iter().map(|briefing| briefing.id.as_str()));
+        tasks.retain(|task| seen.insert(task));
+        for name in tasks.into_iter().take(MAX_BRIEFINGS) {
+            let Some(task) = reader.index.referenced(name)? else { continue };
+            if let Some(briefing) = reader.brief_caller(&task, |_| true)? {
+                known += &format!("\n\n## Briefing for {}\n\n{}", task.id(), briefing.to_text());
+            }
+        }
         let messages: Vec<String> = messages.iter().map(FullMessage::to_markdown).collect();
         Ok(format!(
             "galpi started the agent `{}` {why}. The messages below count as handled when this run exits with status 0. \
              Work asks for action; reference only informs. `galpi inbox` shows any that arrive meanwhile.\n\n\
              ## Where the project stands\n\n{}\n\n## Messages\n\n{}",
             run.agent,
-            ResumeRequest::default().run(&self.workspace.read(), Medium::Text)?.to_text(),
+            known,
             if messages.is_empty() { "None.\n".to_owned() } else { messages.join("\n") },
         ))
     }

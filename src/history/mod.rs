@@ -2,7 +2,7 @@
 
 mod chain;
 pub mod changes;
-mod closings;
+pub mod closings;
 pub mod commits;
 pub mod coverage;
 mod evidence;

@@ -66,11 +66,12 @@ impl Database {
                 Some(Ok(database)) => {
                     generation::hide_from_tools(cache).map(|()| database).map_err(Fault::from)
                 }
+                Some(Err(Fault::Busy)) if !super::MAY_WAIT.get() => return Err(Fault::Busy),
                 Some(Err(Fault::Busy)) => break,
                 Some(Err(Fault::Unavailable(_))) => continue,
                 _ => Generation::replace(cache, &scope, epoch.as_deref(), create).and_then(Self::connect),
             };
-            if opened.is_ok() {
+            if opened.is_ok() || (matches!(opened, Err(Fault::Busy)) && !super::MAY_WAIT.get()) {
                 return opened;
             }
         }

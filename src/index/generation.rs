@@ -103,6 +103,9 @@ pub fn lock(path: &Path) -> Attempt<File> {
         Err(TryLockError::WouldBlock) => {}
         Err(TryLockError::Error(error)) => return Err(error.into()),
     }
+    if !super::MAY_WAIT.get() {
+        return Err(Fault::Busy);
+    }
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
     Ok(receiver.recv_timeout(PATIENCE).map_err(|_| Fault::Busy)??)

@@ -181,6 +181,7 @@ impl Index {
             match attempt {
                 Ok(value) => return Ok(value),
                 Err(fault) if self.database().folder.is_none() => return Err(unusable(fault)),
+                Err(fault @ Fault::Busy) if !MAY_WAIT.get() => return Err(unusable(fault)),
                 Err(Fault::Damaged(_)) if !has_rebuilt => {
                     has_rebuilt = true;
                     self.discard()?;
@@ -216,6 +217,16 @@ impl Index {
         self.shared.switches.update(|switches| switches + 1);
         Ok(())
     }
+}
+
+thread_local!(static MAY_WAIT: Cell<bool> = const { Cell::new(true) });
+
+/// Within `work`, an index that someone else is writing gives an error at once.
+pub fn without_waiting<T>(work: impl FnOnce() -> T) -> T {
+    let before = MAY_WAIT.replace(false);
+    let result = work();
+    MAY_WAIT.set(before);
+    result
 }
 
 fn unusable(fault: Fault) -> Error {

@@ -53,6 +53,10 @@ pub enum Mark {
     /// An open task with a proposal or a verdict.
     OpenWithProposal,
     Pinned,
+    /// A task in whose log a person has approved, sent back or rejected.
+    HasVerdict,
+    /// A task that isn't done, on which a person has written to an agent.
+    Answered,
 }
 
 impl Mark {
@@ -107,6 +111,13 @@ fn marks_of(record: &Record) -> impl Iterator<Item = Mark> {
         (Mark::HasFiles, !record.files.is_empty() || record.as_checkpoint().is_some_and(records_files)),
         (Mark::HasToken, task.is_some_and(|task| task.stage_token.is_some())),
         (Mark::OpenWithProposal, open.is_some_and(|task| task.proposal.is_some() || task.approval.is_some())),
+        (Mark::HasVerdict, task.is_some_and(|task| task.voices.has_verdict)),
+        (
+            Mark::Answered,
+            task.is_some_and(|task| {
+                task.voices.answered.is_some() && task.status != crate::record::Status::Done
+            }),
+        ),
         (Mark::Pinned, record.as_note().is_some_and(|note| note.pinned)),
     ];
     marks.into_iter().filter(|(_, applies)| *applies).map(|(mark, _)| mark)

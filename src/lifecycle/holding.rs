@@ -84,7 +84,7 @@ pub(super) fn require_free(situation: &Situation<'_>, event: &Event) -> Result<(
         Event::Stage { take, .. } => !take && caller.is_agent(),
         Event::Release | Event::Block { .. } | Event::Drop { .. } | Event::Assign { .. } => caller.is_agent(),
         // These take nothing from the holder, or are refused for the status.
-        Event::Unblock
+        Event::Unblock { .. }
         | Event::Repair
         | Event::Reopen
         | Event::Unstage

@@ -15,6 +15,7 @@ use crate::Result;
 use crate::index::Outcome;
 use crate::policy::{Action, ApprovalStatus, permit};
 use crate::record::approval::Verdict;
+use crate::record::voices;
 use crate::record::{Actor, ActorName, CheckpointId, Record, Status, Task};
 use crate::store::policy_settings::PolicySettings;
 use Status::{Active, Blocked, Broken, Done, Dropped, Staged, Todo};
@@ -46,7 +47,9 @@ pub enum Event {
     Block {
         reason: Option<String>,
     },
-    Unblock,
+    Unblock {
+        answer: Option<String>,
+    },
     Drop {
         reason: Option<String>,
     },
@@ -90,7 +93,7 @@ impl Event {
             Self::Start { .. } => "started",
             Self::Release => "released",
             Self::Block { .. } => "blocked",
-            Self::Unblock => "unblocked",
+            Self::Unblock { .. } => "unblocked",
             Self::Drop { .. } => "dropped",
             Self::Reopen => "reopened",
             Self::Repair => "repaired",
@@ -106,7 +109,7 @@ impl Event {
         match self {
             Self::Start { .. } | Self::Release => &[Todo, Active],
             Self::Block { .. } => &[Todo, Active, Staged, Blocked],
-            Self::Unblock => &[Blocked],
+            Self::Unblock { .. } => &[Blocked],
             Self::Drop { .. } => &[Todo, Active, Staged, Blocked, Dropped],
             Self::Reopen => &[Done, Dropped],
             Self::Repair => &[Broken],
@@ -128,15 +131,15 @@ impl Event {
 
     /// `set status=…` is the verbs that lead there. This gives the next of them, and whether it is
     /// the last. Staging and closing have no such way round: they are `stage` and `done`.
-    pub fn towards(wanted: Status, from: Status) -> Option<(Self, bool)> {
+    pub fn towards(wanted: Status, from: Status, reason: Option<String>) -> Option<(Self, bool)> {
         Some(match (from, wanted) {
             (_, Staged | Done | Broken) | (Todo, Todo) => return None,
             (Broken, _) => (Self::Repair, false),
             (Done, _) | (Dropped, Todo | Active | Blocked) => (Self::Reopen, false),
-            (_, Blocked) => (Self::Block { reason: None }, true),
+            (_, Blocked) => (Self::Block { reason }, true),
             (_, Dropped) => (Self::Drop { reason: None }, true),
             (Staged, _) => (Self::Unstage, false),
-            (Blocked, _) => (Self::Unblock, false),
+            (Blocked, _) => (Self::Unblock { answer: None }, false),
             (_, Active) => (Self::Start { take: false }, true),
             (_, Todo) => (Self::Release, true),
         })
@@ -202,8 +205,17 @@ fn edits(situation: &Situation<'_>, event: &Event) -> Vec<Edit> {
         Event::Block { reason } => {
             edits.extend(new_status(task, Blocked));
             edits.extend(reason.clone().map(|reason| Edit::Set("blocked_reason", reason)));
+            // The key goes when the task is unblocked, and the answer needs its question.
+            edits.extend(reason.clone().map(|reason| Edit::Log(voices::BLOCKED, reason)));
         }
-        Event::Unblock | Event::Repair => edits.extend(new_status(task, Todo)),
+        Event::Unblock { answer } => {
+            edits.extend(new_status(task, Todo));
+            edits.push(Edit::Log(
+                voices::UNBLOCKED,
+                answer.as_deref().unwrap_or(voices::NO_ANSWER).to_owned(),
+            ));
+        }
+        Event::Repair => edits.extend(new_status(task, Todo)),
         Event::Drop { reason } => {
             edits.extend(new_status(task, Dropped));
             edits.extend(reason.clone().map(|reason| Edit::Log("dropped", reason)));

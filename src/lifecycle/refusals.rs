@@ -64,7 +64,7 @@ pub(super) fn cannot_start_from(task: &Record<Task>, event: &Event) -> Error {
             })
         }
         // No other status would give these anything to undo.
-        Event::Unblock | Event::Reopen => refusal.hint(show),
+        Event::Unblock { .. } | Event::Reopen => refusal.hint(show),
         Event::Release if !status.is_open() => refusal.hint(show),
         _ => refusal,
     }

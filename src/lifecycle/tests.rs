@@ -45,7 +45,7 @@ fn the_verbs_lead_from_every_status_to_every_one_that_can_be_set() {
             let mut written = from.to_owned();
             let status = |written: &str| Status::parse(written.lines().next().unwrap()).unwrap_or(Broken);
             for _ in 0..4 {
-                let Some((event, is_last)) = Event::towards(wanted, status(&written)) else { break };
+                let Some((event, is_last)) = Event::towards(wanted, status(&written), None) else { break };
                 for edit in outcome(&format!("status: {written}"), &Actor::human("kim"), &event).unwrap() {
                     if let Edit::Set("status", new) = edit {
                         written = new;

@@ -92,6 +92,6 @@ impl InboxAfterAck {
         if !self.handled.ack.is_empty() {
             self.handled.run(workspace)?;
         }
-        InboxRequest::default().run(&workspace.read(), page)
+        InboxRequest::default().receive(&workspace.read(), page)
     }
 }

@@ -12,7 +12,8 @@ use crate::workspace::notes::{Append, Confirm, NewNote, NoteQuery, Promote};
 use crate::workspace::records::{ContextRequest, EditText, Search, Set};
 use crate::workspace::summary::{Medium, ResumeRequest};
 use crate::workspace::tasks::{
-    Block, DropTask, Log, NewCriterion, NewTask, NextRequest, Propose, Start, TaskQuery, Ticks, approvals,
+    Block, DropTask, Log, NewCriterion, NewTask, NextRequest, Propose, Start, TaskQuery, Ticks, Unblock,
+    approvals,
 };
 
 /// In the order in which they are listed.
@@ -114,7 +115,7 @@ fn task() -> Tool {
         Action::new("tick", "task tick", Ticks::tick),
         Action::new("untick", "task untick", Ticks::untick),
         Action::new("block", "task block", Block::run),
-        Action::new("unblock", "task unblock", Target::unblock),
+        Action::new("unblock", "task unblock", Unblock::run),
         Action::new("release", "task release", Target::release),
         Action::new("drop", "task drop", DropTask::run),
         Action::new("reopen", "task reopen", Target::reopen),

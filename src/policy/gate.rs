@@ -1,11 +1,15 @@
 //! The one gate that an agent passes to start, stage or close a task.
 
-use super::ApprovalStatus;
+use super::{ApprovalState, ApprovalStatus};
 use crate::hint::{Call, call, hint};
 use crate::record::{Actor, Record, Status, Task};
 use crate::store::Settings;
 use crate::store::policy_settings::{Checkpointers, PolicySettings};
 use crate::{Error, Result};
+
+/// How far from the leverage an impact needs a reason. Asking at every miss would teach agents to
+/// repeat the leverage.
+const SURPRISE: u8 = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -62,61 +66,84 @@ pub fn permit(
                 call!("stage {}", id)
             )));
     }
-    match action {
-        Action::Stage { keeps_open: false } => require_impact(task, call!("stage {}", id)),
-        Action::Close { has_evidence } => {
-            require_grounds(task, tier.level, has_evidence)?;
-            require_impact(task, call!("done {}", id))
+    let (missing, retry) = match action {
+        Action::Stage { keeps_open: false } => (Vec::from_iter(lack_of_impact(task)), call!("stage {}", id)),
+        Action::Close { has_evidence } => (lacks(task, approval, has_evidence), call!("done {}", id)),
+        _ => return Ok(()),
+    };
+    let Some(first) = missing.first() else { return Ok(()) };
+    let needs: Vec<String> = missing.iter().map(Lack::describe).collect();
+    Err(Error::refused(first.code(), format!("{id} {}", needs.join("; and it ")))
+        .hint(missing.iter().fold(retry, |call, lack| call.with(lack.option(true)))))
+}
+
+/// What an agent has yet to say, to close a task.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lack {
+    Provenance { tier: u8 },
+    Evidence { tier: u8 },
+    Impact { leverage: u8 },
+    Reason { leverage: u8, impact: u8 },
+}
+
+impl Lack {
+    fn code(&self) -> &'static str {
+        match self {
+            Self::Provenance { .. } => "PROVENANCE_REQUIRED",
+            Self::Evidence { .. } => "EVIDENCE_REQUIRED",
+            Self::Impact { .. } | Self::Reason { .. } => "IMPACT_REQUIRED",
         }
-        _ => Ok(()),
+    }
+
+    /// It follows the task's id.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Provenance { tier } => {
+                format!("is tier {tier}, so it needs the rule, note or request that was followed")
+            }
+            Self::Evidence { tier } => format!(
+                "is tier {tier} and names no check, so it needs a command to run, or an attestation of what was seen"
+            ),
+            Self::Impact { leverage } => format!(
+                "was expected to have leverage {leverage}, so it needs its impact from 1 to 5, with `because` if that is {SURPRISE} or more away"
+            ),
+            Self::Reason { leverage, impact } => {
+                format!("was expected to have leverage {leverage} and had {impact}, so it needs the reason")
+            }
+        }
+    }
+
+    pub fn option(&self, has_shell: bool) -> Call {
+        match self {
+            Self::Provenance { .. } => call!("--provenance TEXT"),
+            Self::Evidence { .. } if has_shell => call!("--run COMMAND"),
+            Self::Evidence { .. } => call!("--attest TEXT"),
+            Self::Impact { .. } => call!("--impact N"),
+            Self::Reason { .. } => call!("--because TEXT"),
+        }
     }
 }
 
 /// From tier 2, closing says what the work followed and what shows that it is done.
-fn require_grounds(task: &Record<Task>, tier: u8, has_evidence: bool) -> Result<()> {
-    let id = task.id();
-    if tier == 1 {
-        return Ok(());
+pub fn lacks(task: &Record<Task>, approval: &ApprovalStatus, has_evidence: bool) -> Vec<Lack> {
+    let (tier, mut missing) = (approval.tier.level, Vec::new());
+    let has_provenance =
+        task.detail.autonomy().provenance.is_some() || approval.state == ApprovalState::Approved;
+    if tier > 1 && !has_provenance {
+        missing.push(Lack::Provenance { tier });
     }
-    if task.detail.autonomy().provenance.is_none() {
-        let message =
-            format!("{id} is tier {tier}, so closing it needs the rule, note or request that was followed");
-        let (done, stage) = (call!("done {} --provenance TEXT", id), call!("stage {} --provenance TEXT", id));
-        return Err(Error::refused("PROVENANCE_REQUIRED", message).hint(hint!(
-            "Give it with `{}` or `{}`.",
-            done,
-            stage
-        )));
+    if tier > 1 && !has_evidence {
+        missing.push(Lack::Evidence { tier });
     }
-    if !has_evidence {
-        let message = format!("{id} is tier {tier} and names no check, so closing it needs other evidence");
-        return Err(Error::refused("EVIDENCE_REQUIRED", message).hint(hint!(
-            "Run a command with `{}`, say what was seen with `{}`, or name a check: {}",
-            call!("done {} --run COMMAND", id),
-            call!("done {} --attest TEXT", id),
-            call!("set {} checks+=NAME", id)
-        )));
-    }
-    Ok(())
+    missing.extend(lack_of_impact(task));
+    missing
 }
 
-fn require_impact(record: &Record<Task>, retry: Call) -> Result<()> {
-    let task = &record.detail;
-    let Some(leverage) = task.leverage else { return Ok(()) };
-    let message = match task.impact {
-        None => {
-            format!("{} was expected to have leverage {leverage}; say what it turned out to be", record.id())
-        }
-        Some(impact) if impact != leverage && task.autonomy().impact_reason.is_none() => {
-            format!("{} was expected to have leverage {leverage} and had {impact}; say why", record.id())
-        }
-        Some(_) => return Ok(()),
-    };
-    Err(Error::refused("IMPACT_REQUIRED", message).hint(hint!(
-        "Give the impact from 1 to 5, and the reason if that isn't {}: {}",
-        leverage.to_string(),
-        retry.with(call!("--impact N --because TEXT"))
-    )))
+fn lack_of_impact(record: &Record<Task>) -> Option<Lack> {
+    let (task, leverage) = (&record.detail, record.detail.leverage?);
+    let Some(impact) = task.impact else { return Some(Lack::Impact { leverage }) };
+    (impact.abs_diff(leverage) >= SURPRISE && task.autonomy().impact_reason.is_none())
+        .then_some(Lack::Reason { leverage, impact })
 }
 
 /// The call with which an agent finishes a task, with all that the gate will ask for. `None` if its
@@ -127,21 +154,13 @@ pub fn closing_call(
     approval: &ApprovalStatus,
     has_shell: bool,
 ) -> Option<Call> {
-    let (task, needs_grounds) = (&record.detail, approval.tier.level > 1);
+    let task = &record.detail;
     let may_close = settings.policy.checkpoint == Checkpointers::Anyone;
     if !may_close && task.status == Status::Staged {
         return None;
     }
-    let mut call = if may_close { call!("done {}", record.id()) } else { call!("stage {}", record.id()) };
-    if needs_grounds && task.autonomy().provenance.is_none() {
-        call = call.with(call!("--provenance TEXT"));
-    }
-    if task.leverage.is_some() && task.impact.is_none() {
-        call = call.with(call!("--impact N"));
-    }
+    let call = if may_close { call!("done {}", record.id()) } else { call!("stage {}", record.id()) };
     let has_checks = !task.checks.is_empty() || settings.checks.values().any(|check| check.always);
-    if may_close && needs_grounds && !has_checks {
-        call = call.with(if has_shell { call!("--run COMMAND") } else { call!("--attest TEXT") });
-    }
-    Some(call)
+    let missing = lacks(record, approval, has_checks || !may_close);
+    Some(missing.iter().fold(call, |call, lack| call.with(lack.option(has_shell))))
 }

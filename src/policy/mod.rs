@@ -10,4 +10,4 @@ mod gate;
 pub use approval::{ApprovalState, ApprovalStatus, Tier};
 pub use calibration::{AutonomyReport, Share};
 pub use edits::{missing_leverage, require_allowed_edit};
-pub use gate::{Action, closing_call, permit, require_person};
+pub use gate::{Action, Lack, closing_call, lacks, permit, require_person};

@@ -35,6 +35,7 @@ mod template;
 pub mod text;
 pub mod time;
 mod toml_front;
+pub mod voices;
 pub mod yaml;
 
 pub use actor::{Actor, ActorName};

@@ -11,6 +11,7 @@ use super::goal::Goal;
 use super::synonyms::parse_importance;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
+use super::voices::Voices;
 use super::{ActorName, CheckpointId, Editable, Head, hidden_gates};
 
 pub const DEFAULT_IMPORTANCE: u8 = 3;
@@ -147,6 +148,7 @@ pub struct Task {
     pub goal: Goal,
     pub open_criteria: usize,
     pub has_open_box_in_log: bool,
+    pub voices: Voices,
     pub autonomy: Option<Box<Autonomy>>,
 }
 
@@ -178,9 +180,11 @@ impl Editable for Task {
                 .map_err(|message| fields.report("INVALID_VALUE", "override", &message))
                 .ok()
         });
+        let assignee = fields.list("assignee").into_iter().next().map(ActorName::new);
         Self {
             status,
-            assignee: fields.list("assignee").into_iter().next().map(ActorName::new),
+            voices: Voices::of(&body.log(), assignee.as_ref()),
+            assignee,
             parent: fields.reference("parent"),
             depends_on: fields.references("depends_on"),
             deadline: fields.parsed("deadline", When::parse),

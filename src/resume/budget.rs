@@ -36,6 +36,7 @@ impl Room {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Section {
     Active,
+    Briefing,
     Checkpoint,
     Notes,
     Attention,
@@ -43,12 +44,13 @@ pub(super) enum Section {
 }
 
 /// In the order in which they are read, each with its share in percent.
-pub(super) const SECTIONS: [(Section, usize); 5] = [
-    (Section::Active, 42),
-    (Section::Checkpoint, 11),
-    (Section::Notes, 20),
-    (Section::Attention, 16),
-    (Section::Next, 11),
+pub(super) const SECTIONS: [(Section, usize); 6] = [
+    (Section::Active, 29),
+    (Section::Briefing, 28),
+    (Section::Checkpoint, 7),
+    (Section::Notes, 17),
+    (Section::Attention, 11),
+    (Section::Next, 8),
 ];
 
 fn json_size(value: &impl serde::Serialize) -> usize {
@@ -86,6 +88,7 @@ impl Resume {
         match (medium, section) {
             (Medium::Text, _) => self.section_text(section).len(),
             (_, Section::Active) => json_size(&self.active),
+            (_, Section::Briefing) => json_size(&self.briefing),
             (_, Section::Checkpoint) => json_size(&(&self.last_checkpoint, self.counts)),
             (_, Section::Notes) => json_size(&self.notes),
             (_, Section::Attention) => json_size(&self.attention),
@@ -107,6 +110,10 @@ impl Resume {
                 others.iter_mut().rev().any(ActiveTask::shrink)
                     || (others.len() <= 2 && first.is_some_and(ActiveTask::shrink))
                     || drop_last(&mut self.active, &mut self.omitted.active)
+            }
+            Section::Briefing => {
+                self.briefing.as_mut().is_some_and(|briefing| briefing.shrink())
+                    || self.briefing.take().is_some()
             }
             Section::Checkpoint => {
                 let last = self.last_checkpoint.as_mut();

@@ -17,6 +17,7 @@ pub use budget::{DEFAULT_BUDGET, Medium};
 pub use overview::{Counts, Few, Overview};
 
 use crate::Result;
+use crate::briefing::{self, Briefing, Subject};
 use crate::hint::{Hint, Wording};
 use crate::history::{Judge, Level};
 use crate::index::{Entry, Index};
@@ -28,6 +29,7 @@ use crate::store::Layout;
 /// What the sections are gathered from.
 pub struct Sources<'a> {
     pub layout: &'a Arc<Layout>,
+    pub memory: &'a briefing::Sources<'a>,
     pub index: &'a Index,
     pub caller: &'a Actor,
     pub now: &'a ZonedDateTime,
@@ -51,6 +53,9 @@ impl Sources<'_> {
 #[serde(rename_all = "camelCase")]
 pub struct Resume {
     pub active: Vec<ActiveTask>,
+    /// For the first of those. Its notes are among `notes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub briefing: Option<Briefing>,
     pub last_checkpoint: Option<LastCheckpoint>,
     pub notes: Vec<Reminder>,
     pub attention: Vec<Attention>,
@@ -174,7 +179,14 @@ impl Resume {
         let last =
             overview.last_checkpoint.as_ref().map(|path| sources.index.at(path)).transpose()?.flatten();
         let doubts = doubts::Doubts::new(sources, &judge, &in_hand);
-        let (notes, notes_omitted) = notes::that_matter(sources, &doubts, upcoming, &in_hand, room)?;
+        // With nothing in hand, what matters is what the next task needs.
+        let next_task = upcoming.map(|next| &next.task).filter(|_| !in_hand.iter().any(|task| task.mine));
+        let tasks = in_hand.iter().map(|task| &task.entry).take(3).chain(next_task);
+        let subjects: Vec<Subject> =
+            tasks.map(|task| Subject::of(sources.index, task)).collect::<Result<_>>()?;
+        let (notes, notes_omitted) = notes::that_matter(sources, &doubts, &subjects, room)?;
+        let first = subjects.into_iter().next().filter(|_| !in_hand.is_empty());
+        let briefing = first.map(|subject| work::brief(sources, subject, room)).transpose()?;
         let attention = attention::gather(sources, &doubts, (&overview, &ready_order), &notes, room)?;
         let mut active: Vec<ActiveTask> =
             in_hand.iter().map(|task| work::describe(sources, task, room)).collect::<Result<_>>()?;
@@ -194,6 +206,7 @@ impl Resume {
             counts: Some(Counts { ready: ready_order.ready(sources.claims).len(), ..overview.counts }),
             now: sources.now.timestamp(),
             active,
+            briefing: briefing.filter(|briefing| !briefing.is_empty()),
             notes,
             attention,
         };

@@ -30,6 +30,14 @@ impl Resume {
                     .chain(more(self.omitted.active, "galpi task list"))
                     .collect(),
             ),
+            Section::Briefing => {
+                let Some(briefing) = &self.briefing else { return String::new() };
+                return format!(
+                    "Briefing for {}\n  {}",
+                    printable(&briefing.id),
+                    briefing.to_text().replace('\n', "\n  ")
+                );
+            }
             Section::Checkpoint => match &self.last_checkpoint {
                 Some(last) => ("Last checkpoint", self.checkpoint_lines(last)),
                 None => (
@@ -117,7 +125,10 @@ impl Resume {
         lines.extend(
             task.handoff.iter().map(|entry| format!("  Handoff{}: {}", self.signature(entry), entry.text)),
         );
-        lines.extend(task.log.iter().map(|entry| {
+        let briefed =
+            self.briefing.iter().flat_map(|briefing| &briefing.items).filter(|item| item.id == task.id);
+        let is_briefed = |entry: &LogEntry| briefed.clone().any(|item| item.number == entry.number);
+        lines.extend(task.log.iter().filter(|entry| !is_briefed(entry)).map(|entry| {
             format!(
                 "  {}{}: {}",
                 if entry.kind.as_deref() == Some("failed") { "Failed" } else { "Log" },

@@ -5,6 +5,7 @@ use super::doubts::Doubts;
 use super::overview::Overview;
 use super::{Action, ActiveTask, CheckpointedTask, LastCheckpoint, Sources, Step};
 use crate::Result;
+use crate::briefing::{Briefing, DEFAULT_BUDGET, Part, Subject};
 use crate::hint::{Call, call};
 use crate::history::Level;
 use crate::index::{Entry, OnlyKind};
@@ -91,6 +92,17 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
         log_total,
         abridged: false,
     })
+}
+
+/// Without what `describe` says of the task itself.
+pub fn brief(sources: &Sources<'_>, subject: Subject, room: Room) -> Result<Briefing> {
+    let id = subject.task().id().to_owned();
+    let mut briefing =
+        Briefing::gather(sources.memory, subject, 0, |item| item.id != id || item.part == Part::Decision)?;
+    if room.scale(DEFAULT_BUDGET) > DEFAULT_BUDGET {
+        briefing.fit(room.scale(DEFAULT_BUDGET));
+    }
+    Ok(briefing)
 }
 
 pub fn last_checkpoint(

@@ -72,6 +72,9 @@ pub struct NoteSummary {
     pub note_kind: Option<String>,
     pub pinned: bool,
     pub broken: bool,
+    /// What it says, where the list is meant to be read in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gist: Option<String>,
     #[serde(flatten)]
     pub freshness: Freshness,
 }
@@ -83,6 +86,7 @@ impl NoteSummary {
             tags: entry.tags.clone(),
             note_kind: entry.as_note().and_then(|note| note.kind.clone()),
             pinned: entry.as_note().is_some_and(|note| note.pinned),
+            gist: None,
             broken: !entry.problems.is_empty(),
             freshness: Freshness::of(index, coverage, entry)?,
         })

@@ -1,6 +1,7 @@
 //! Finding records: by name, by link and by their text.
 
 mod correction;
+mod decision;
 mod english;
 mod filter;
 mod freshness;
@@ -10,7 +11,9 @@ mod names;
 mod passage;
 mod query;
 mod ranking;
+pub mod recall;
 mod snippet;
+mod topic;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,8 +22,10 @@ use jiff::ZonedDateTime;
 use serde::Serialize;
 
 pub use correction::Correction;
+pub use decision::deciding_entry;
 pub use filter::Filter;
 pub use freshness::{Freshness, NoteSummary};
+pub use topic::{Topic, sentences};
 
 use crate::history::coverage::Coverage;
 use crate::index::{Entry, Index, Role, SearchableText};
@@ -88,7 +93,10 @@ pub fn search(
         .hint("Search for its most telling words."));
     }
     let mut filter = filter.clone();
-    let query = Query::parse(typed, |key, value| filter.accept(key, value, now));
+    let mut query = Query::parse(typed, |key, value| filter.accept(key, value, now));
+    if decision::asks_for_decision(&query.plain_text) {
+        query.prefer("approved");
+    }
     let kinds = filter.kinds();
     let allowed = filter.keys(index, now)?;
     let exact = exactly_named(index, &kinds, &query.plain_text)?;
@@ -115,7 +123,13 @@ pub fn search(
     let corrections =
         ranking.corrections.iter().map(|guess| Correction::of(index, guess)).collect::<Result<_>>()?;
     let hit = |Candidate { entry, ranked, superseded_by }: Candidate| {
-        let snippet = marker.snippet(&SearchableText::read(layout, &entry.path), ranked.passage);
+        let text = SearchableText::read(layout, &entry.path);
+        let has_decision = entry.as_task().is_some_and(|task| task.voices.has_decision);
+        let decided = has_decision.then(|| decision::passage(&text, &query.plain_text, ranked.passage));
+        let snippet = match decided.flatten() {
+            Some(entry) => marker.snippet_of_line(&text, entry),
+            None => marker.snippet(&text, ranked.passage),
+        };
         Ok(Hit {
             id: entry.id().to_owned(),
             kind: entry.kind,

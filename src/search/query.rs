@@ -120,6 +120,11 @@ impl Query {
         query.finished()
     }
 
+    /// Ranks a record higher for having `word` too.
+    pub fn prefer(&mut self, word: &str) {
+        self.add_sequence(word, Demand::Bonus);
+    }
+
     fn finished(mut self) -> Self {
         let is_telling =
             |clause: &Clause| !clause.is_stop_word && matches!(clause.demand, Demand::Any | Demand::Required);

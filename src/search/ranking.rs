@@ -79,7 +79,7 @@ struct Tally {
     is_forbidden: bool,
 }
 
-struct Scorer<'a> {
+pub(super) struct Scorer<'a> {
     text: &'a TextReader,
     average_length: f32,
     /// The weighted frequency of the clause at hand, and the documents in which it isn't zero.
@@ -89,12 +89,7 @@ struct Scorer<'a> {
 
 impl Ranking {
     pub fn of(text: &TextReader, query: &Query, scope: &Scope<'_>) -> io::Result<Self> {
-        let mut scorer = Scorer {
-            text,
-            average_length: text.average_body_length(),
-            frequencies: vec![0.0; text.document_limit()],
-            touched: Vec::new(),
-        };
+        let mut scorer = Scorer::new(text);
         let mut tallies = vec![Tally::default(); text.document_limit()];
         let (mut weighted, mut corrections) = (Vec::new(), Vec::new());
         let mut query_weight = 0.0;
@@ -170,7 +165,18 @@ impl Ranking {
     }
 }
 
-impl Scorer<'_> {
+impl<'a> Scorer<'a> {
+    pub fn new(text: &'a TextReader) -> Self {
+        let frequencies = vec![0.0; text.document_limit()];
+        Self { text, average_length: text.average_body_length(), frequencies, touched: Vec::new() }
+    }
+
+    /// The documents that match a clause, each with its weighted frequency.
+    pub fn frequencies(&mut self, clause: &Clause) -> io::Result<Vec<(u32, f32)>> {
+        self.gather(clause)?;
+        let taken = |document: u32| (document, std::mem::take(&mut self.frequencies[document as usize]));
+        Ok(self.touched.drain(..).map(taken).collect())
+    }
     fn gather(&mut self, clause: &Clause) -> io::Result<()> {
         let Self { text, average_length, frequencies, touched } = self;
         for (sequence, field) in
@@ -239,7 +245,7 @@ fn holding_all(text: &TextReader, field: Field, sequence: &Sequence) -> io::Resu
 }
 
 /// For each of the sorted `documents`, the positions at which `sequence` starts.
-fn starts_of(
+pub(super) fn starts_of(
     text: &TextReader,
     field: Field,
     sequence: &Sequence,

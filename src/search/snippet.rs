@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::index::SearchableText;
 use crate::index::analyzer::{Analyzer, units};
 use crate::record::markdown::headings;
-use crate::record::text::{line_at, one_line};
+use crate::record::text::{clip, line_at, one_line};
 
 const CHARACTERS_BEFORE: usize = 70;
 const CHARACTERS_IN_ALL: usize = 200;
@@ -56,6 +56,18 @@ impl<'a> Marker<'a> {
         };
         Snippet {
             line: line_at(content, offset.min(content.trim_end().len())),
+            heading: heading.map(|heading| heading.text()),
+            highlights: self.matches(&shown),
+            text: shown,
+        }
+    }
+
+    /// The words from `start`, a place in the body, to the end of its line.
+    pub fn snippet_of_line(&mut self, text: &SearchableText, start: usize) -> Snippet {
+        let shown = clip(text.body()[start..].lines().next().unwrap_or_default(), 600).into_owned();
+        let heading = headings(text.body()).take_while(|heading| heading.start <= start).last();
+        Snippet {
+            line: line_at(&text.content, text.body_start + start),
             heading: heading.map(|heading| heading.text()),
             highlights: self.matches(&shown),
             text: shown,

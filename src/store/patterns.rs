@@ -43,6 +43,13 @@ impl Pattern {
         Ok(Self { text, glob })
     }
 
+    /// `None` if it can cover nothing at, above or below `path`, which spares compiling its glob.
+    pub fn if_near(typed: &str, path: &str) -> Option<Self> {
+        let plain = Self { text: tidy(typed), glob: None };
+        let is_near = is_within(path, plain.base()) || is_within(plain.base(), path);
+        is_near.then(|| Self::new(typed).ok()).flatten()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }

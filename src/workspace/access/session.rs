@@ -137,3 +137,10 @@ fn without(these: &[Criterion], those: &[Criterion]) -> Vec<Criterion> {
     let texts: foldhash::HashSet<&String> = those.iter().map(|criterion| &criterion.text).collect();
     these.iter().filter(|criterion| !texts.contains(&criterion.text)).cloned().collect()
 }
+
+impl<'a> Session<'a> {
+    /// Gives up the lock, and keeps the look that has seen the writes.
+    pub(crate) fn into_reader(self) -> Reader<'a> {
+        self.reader
+    }
+}

@@ -52,7 +52,10 @@ impl Request<'_> {
             let remarks = vec!["No evidence is stale.".to_owned()];
             return Ok(Checkpointed { remarks, dry_run: self.proof.dry_run, ..Checkpointed::default() });
         }
-        let mut attempt = self.prepare(&session, &tasks)?;
+        self.proof.declared.require_one_task_for_ticks(tasks.len())?;
+        let mut attempt = self
+            .prepare(&session, &tasks)
+            .map_err(|refusal| self.with_all_missing(&session.reader, &tasks, refusal))?;
         if self.proof.dry_run {
             return Ok(Checkpointed {
                 dry_run: true,

@@ -7,6 +7,7 @@ mod content;
 mod diff;
 mod history;
 mod mend;
+mod missing;
 mod observed;
 mod redact;
 mod restore;

@@ -67,6 +67,7 @@ pub fn redact(workspace: &Workspace, secret: &str) -> Result<Redacted> {
     mail.reader.index.discard()?;
     drop(mail);
     workspace.read().index.discard()?;
+    crate::workspace::summary::deliveries::forget(&workspace.read());
 
     if !masker.find(&Text::decode(&workspace.layout().read(SETTINGS_FILE)?).content).is_empty() {
         done.remarks.push(format!("{SETTINGS_FILE} holds it too. Take it out there by hand."));

@@ -16,7 +16,7 @@ use crate::store::patterns::Pattern;
 use crate::store::{Layout, git};
 use crate::workspace::access::Draft;
 use crate::workspace::records::values;
-use crate::workspace::tasks::apply_event;
+use crate::workspace::tasks::{apply_event, mark_criteria};
 use crate::workspace::upkeep::ignored_folders;
 use crate::workspace::{Number, Reader};
 use crate::{Error, Result, Workspace};
@@ -31,16 +31,19 @@ pub struct Declared {
     /// Add a file, folder or glob to the tasks' files; repeat for more
     #[arg(long = "file", value_name = "PATTERN")]
     pub files: Vec<String>,
+    /// Tick these criteria first, by their numbers
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    pub tick: Vec<usize>,
     /// How long the work took, such as 2h
     #[arg(long, value_name = "DURATION")]
     pub actual: Option<String>,
-    /// The rule, note or request that was followed; an agent needs it from tier 2
+    /// The rule, note or request that was followed; an agent needs it from tier 2, unless it was approved
     #[arg(long, value_name = "TEXT")]
     pub provenance: Option<String>,
     /// The leverage as it turned out, from 1 to 5; an agent gives it for a task with a leverage
     #[arg(long, value_name = "N")]
     pub impact: Option<Number>,
-    /// Why the impact differs from the leverage
+    /// Why the impact is two or more from the leverage
     #[arg(long, value_name = "TEXT")]
     pub because: Option<String>,
 }
@@ -53,7 +56,21 @@ impl Declared {
         draft: &mut Draft<Task>,
         event: &Event,
     ) -> Result<()> {
+        self.write(reader, draft)?;
+        apply_event(reader, draft, event)
+    }
+
+    pub(super) fn require_one_task_for_ticks(&self, tasks: usize) -> Result<()> {
+        if self.tick.is_empty() || tasks < 2 {
+            return Ok(());
+        }
+        Err(Error::usage("USAGE", "criteria can be ticked for one task at a time")
+            .hint("Name that task alone."))
+    }
+
+    pub(super) fn write(&self, reader: &Reader<'_>, draft: &mut Draft<Task>) -> Result<()> {
         gate::require_readable(&draft.before)?;
+        mark_criteria(draft, &self.tick, true)?;
         let files: Vec<String> =
             self.files.iter().map(|typed| reader.pattern(typed)).collect::<Result<_>>()?;
         draft.extend("files", &files)?;
@@ -67,7 +84,7 @@ impl Declared {
                 draft.set(key, values::optional(reader, key, typed)?)?;
             }
         }
-        apply_event(reader, draft, event)
+        Ok(())
     }
 }
 
@@ -123,6 +140,7 @@ pub struct Staging {
 
 impl Stage {
     pub fn run(&self, workspace: &Workspace) -> Result<Staging> {
+        self.declared.require_one_task_for_ticks(self.ids.len())?;
         let event = Event::Stage { take: self.take, keeps_open: false };
         let staged = change_all(workspace, &self.ids, |reader, draft| {
             self.declared.write_with(reader, draft, &event)

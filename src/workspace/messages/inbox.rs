@@ -8,18 +8,23 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::briefing::Item;
 use crate::hint::{call, hint};
 use crate::inbox::{FullMessage, Thread, threads};
 use crate::index::{Entry, OnlyKind};
 use crate::record::message::{Message, Purpose};
 use crate::record::time::rfc3339;
 use crate::record::{ActorName, Kind, Ref};
+use crate::search::Topic;
 use crate::watch::FolderWatch;
+use crate::workspace::summary::Heard;
 use crate::workspace::{Page, Reader, Session};
 use crate::{Error, Result, Workspace};
 
 /// A page of an inbox stops at about this much text, unless all of it was asked for.
 const MAX_LISTED_BYTES: usize = 64 << 10;
+const MAX_ANSWERS: usize = 20;
+const ANSWER_BYTES: usize = 3000;
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 pub struct InboxRequest {
@@ -35,6 +40,9 @@ pub struct Inbox {
     /// The oldest first. If not all fit, work is chosen before reference.
     pub messages: Vec<FullMessage>,
     pub total: usize,
+    /// For an agent: what people have written on its tasks. Each is given once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Item>,
     pub due: bool,
     /// `None` while only reference waits.
     pub due_at: Option<String>,
@@ -48,7 +56,32 @@ impl InboxRequest {
         self.read_at(reader, page, reader.workspace.now().timestamp())
     }
 
-    /// Sleeps until work is due or the time is up, and gives the inbox as it is then.
+    /// The same, and the answers that the caller hasn't heard.
+    pub fn receive(&self, reader: &Reader<'_>, page: Page) -> Result<Inbox> {
+        self.with_answers(reader, self.run(reader, page)?)
+    }
+
+    fn with_answers(&self, reader: &Reader<'_>, inbox: Inbox) -> Result<Inbox> {
+        if self.of.is_some() || !reader.workspace.is_agent() {
+            return Ok(inbox);
+        }
+        let answers: Vec<Item> = reader
+            .new_answers()?
+            .iter()
+            .take(MAX_ANSWERS)
+            .map(|item| item.cut(ANSWER_BYTES, &Topic::default()))
+            .collect();
+        Heard::told(reader, &answers);
+        let heard = Heard::answers(reader);
+        inbox
+            .messages
+            .iter()
+            .filter(|message| !message.from.is_agent())
+            .for_each(|message| _ = heard.add(&Item::key_of_id(&message.id)));
+        Ok(Inbox { answers, ..inbox })
+    }
+
+    /// Sleeps until an answer has come, work is due or the time is up, and gives the inbox as it is then.
     pub fn wait(&self, workspace: &Workspace, timeout: Duration, page: Page) -> Result<Inbox> {
         // Counted from the start, so that time passes under a fixed clock too.
         let (fixed, clock) = (workspace.options.fixed_time()?, Instant::now());
@@ -59,9 +92,12 @@ impl InboxRequest {
             folder.watch(&layout.absolute(layout.home(Kind::Message)));
             let now = fixed
                 .map_or_else(Timestamp::now, |began| began.checked_add(clock.elapsed()).unwrap_or(began));
-            let inbox = self.read_at(&reader, page, now)?;
+            if workspace.is_agent() {
+                folder.watch(&reader.layout.absolute(reader.layout.home(Kind::Task)));
+            }
+            let inbox = self.with_answers(&reader, self.read_at(&reader, page, now)?)?;
             let left = timeout.saturating_sub(clock.elapsed());
-            if inbox.due || left.is_zero() {
+            if inbox.due || !inbox.answers.is_empty() || left.is_zero() {
                 return Ok(inbox);
             }
             folder.sleep(inbox.due_in.map_or(left, |due_in| due_in.min(left)));
@@ -89,6 +125,7 @@ impl InboxRequest {
         Ok(Inbox {
             messages: shown.into_iter().map(|(_, message)| message).collect(),
             total: mailbox.waiting.len(),
+            answers: Vec::new(),
             due: due_at.is_some_and(|due| due <= now),
             due_at: due_at.map(|due| due.to_zoned_datetime(mail.zone).strftime("%FT%T%.f%:z").to_string()),
             due_in: due_at.map(|due| due.duration_since(now).try_into().unwrap_or_default()),

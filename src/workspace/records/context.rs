@@ -8,17 +8,24 @@ use serde::{Deserialize, Serialize};
 
 use super::why::{Why, why};
 use crate::Result;
+use crate::briefing::{Item, unasked, wording};
 use crate::history::Chain;
 use crate::index::{Entry, Mark, OnlyKind};
 use crate::record::checkpoint::TaskEntry;
 use crate::record::{CheckpointFile, Kind, Ref, Task};
-use crate::search::NoteSummary;
 use crate::search::links::{self, Link};
 use crate::search::lookup::Precision;
+use crate::search::{NoteSummary, Topic};
 use crate::store::patterns::Pattern;
 use crate::workspace::checkpoints::CheckpointSummary;
+use crate::workspace::summary::Heard;
 use crate::workspace::tasks::TaskSummary;
 use crate::workspace::{Page, Reader};
+
+const GIST_BYTES: usize = 240;
+const MAX_DECISIONS: usize = 5;
+/// No hook would give a later note anyway.
+const MAX_TOLD: usize = 10;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,6 +46,8 @@ pub struct Context {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<Why>,
     pub notes: Vec<NoteSummary>,
+    /// People's verdicts on the latest tasks that it is part of.
+    pub decisions: Vec<Item>,
     pub tasks: Vec<TaskSummary>,
     pub checkpoints: Vec<CheckpointSummary>,
     pub total: usize,
@@ -84,20 +93,38 @@ impl ContextRequest {
         let (index, judge) = (&reader.index, reader.judge());
         let (typed, line) = self.path_and_line(reader)?;
         let path = Pattern::new(&reader.project_path(typed))?.as_str().to_owned();
-        let notes = concerning(&path, index.marked(Kind::Note, Mark::HasFiles)?);
+
         let mut tasks = concerning(&path, index.marked(Kind::Task, Mark::HasFiles)?).only::<Task>();
         tasks.retain(|task| task.detail.status.is_open());
         tasks.sort_by_key(|task| task.detail.status);
+        let work = reader.task_in_hand()?.or_else(|| tasks.first().cloned());
+        let words = format!("{path}\n{}", work.map(|task| wording(index, &task)).unwrap_or_default());
+        let (notes, decisions) = reader.with_memory(|sources| {
+            let notes = unasked::notes_about(sources, &path, || Ok(Topic::of(&words)))?;
+            Ok((notes, unasked::verdicts_about(sources, &path, MAX_DECISIONS)?))
+        })?;
+        let topic = Topic::of(&words);
+        let decisions: Vec<Item> = decisions.iter().map(|item| item.cut(2 * GIST_BYTES, &topic)).collect();
+        let items: Vec<Item> =
+            page.of(&notes).map(|one| one.to_bare_item(index).cut(GIST_BYTES, &topic)).collect();
+        Heard::told(reader, items.iter().take(MAX_TOLD).chain(&decisions));
         let chain = Chain::new(index.checkpoints()?);
         let why = line.map(|line| why(reader, &path, line, &chain)).transpose()?;
         let mut checkpoints = chain.checkpoints;
         checkpoints.retain(|checkpoint| covers(&checkpoint.detail, &path));
         Ok(Context {
-            total: notes.len() + tasks.len() + checkpoints.len(),
+            total: notes.len() + decisions.len() + tasks.len() + checkpoints.len(),
             notes: page
                 .of(&notes)
-                .map(|note| NoteSummary::of(index, &judge.coverage, note))
+                .zip(items)
+                .map(|(one, item)| {
+                    Ok(NoteSummary {
+                        gist: Some(item.text),
+                        ..NoteSummary::of(index, &judge.coverage, &one.note)?
+                    })
+                })
                 .collect::<Result<_>>()?,
+            decisions,
             tasks: page.of(&tasks).map(|task| TaskSummary::of(reader, task)).collect::<Result<_>>()?,
             checkpoints: page
                 .of(&checkpoints)

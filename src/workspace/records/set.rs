@@ -90,7 +90,7 @@ fn set_on_task(
         // These come first, so that a task is started under the tier that this call gives it.
         plain().try_for_each(|one| one.apply(reader, draft))?;
         if let Some(status) = status {
-            move_to(reader, draft, status)?;
+            move_to(reader, draft, status, last("blocked_reason").filter(|reason| !reason.is_empty()))?;
             // A change of status takes keys away, and those that were given with it are meant to stay.
             plain()
                 .filter(|one| one.operator == Operator::Set)
@@ -108,8 +108,10 @@ fn set_on_task(
     report_change(reader, task, &changed, summary)
 }
 
-fn move_to(reader: &Reader<'_>, draft: &mut Draft<Task>, status: Status) -> Result<()> {
-    while let Some((event, is_last)) = Event::towards(status, draft.after().detail.status) {
+fn move_to(reader: &Reader<'_>, draft: &mut Draft<Task>, status: Status, reason: Option<&str>) -> Result<()> {
+    while let Some((event, is_last)) =
+        Event::towards(status, draft.after().detail.status, reason.map(one_line))
+    {
         apply_event(reader, draft, &event)?;
         if is_last {
             break;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::part::{Extent, cut, keep_latest, parse_lines, span_of_lines, span_of_section};
 use crate::Result;
+use crate::briefing::{Briefing, Item, Part};
 use crate::history::commits::Commit;
 use crate::history::{Evidence, Judge, Level};
 use crate::index::Entry;
@@ -137,6 +138,9 @@ pub struct Shown {
     pub message: Option<ShownMessage>,
     #[serde(rename = "recorded", skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<CheckpointSummary>,
+    /// For an open task: what it doesn't say itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub briefing: Option<Briefing>,
     /// The front matter that isn't galpi's, as it was typed.
     pub properties: Node,
     pub problems: Vec<Problem>,
@@ -230,14 +234,22 @@ impl Show {
         if let Some(task) = entry.clone().only::<Task>() {
             problems.extend(judge.closings.undone(&task)?.map(|closing| closing.reopened_problem(&task)));
         }
+        let (own, is_part) = (entry.clone().only::<Task>(), heading.is_some() || self.lines.is_some());
+        let task = own.as_ref().map(|task| show_task(reader, &judge, task, body, extent)).transpose()?;
+        let briefing = match own.zip(task.as_ref()).filter(|(_, shown)| shown.status.is_open() && !is_part) {
+            Some((own, shown)) => {
+                let is_listed = |item: &Item| shown.log.iter().any(|entry| entry.number == item.number);
+                reader.brief_caller(&own, |item| {
+                    item.id != own.id() || (item.part == Part::Decision && !is_listed(item))
+                })?
+            }
+            None => None,
+        };
         Ok(Shown {
             record: entry.to_ref(),
             kind: entry.kind,
-            task: entry
-                .clone()
-                .only()
-                .map(|task| show_task(reader, &judge, &task, body, extent))
-                .transpose()?,
+            task,
+            briefing,
             note: note.transpose()?,
             message: entry.as_message().cloned().map(|message| ShownMessage {
                 from: message.from,
@@ -256,7 +268,7 @@ impl Show {
             body: shown.to_owned(),
             line: line_at(&text, span.start),
             omitted_lines: omitted,
-            is_part: heading.is_some() || self.lines.is_some(),
+            is_part,
             created: entry.created.map(|when| when.to_string()),
             tags: entry.record.head.tags,
             aliases: entry.record.head.aliases,

@@ -4,6 +4,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Heard;
 use crate::Result;
 use crate::lifecycle::Event;
 use crate::resume::{Attention, DEFAULT_BUDGET, Medium, Resume, Sources};
@@ -30,19 +31,28 @@ impl ResumeRequest {
         let mailbox = reader.mail()?.mailbox(workspace.caller().name())?;
         let mut elsewhere = if workspace.is_agent() { Vec::new() } else { held_agents(reader)? };
         elsewhere.extend(approvals_elsewhere(reader)?.into_iter().map(waiting_elsewhere));
-        let sources = Sources {
-            layout: reader.layout,
-            index: &reader.index,
-            caller: workspace.caller(),
-            now: &workspace.now(),
-            mailbox: &mailbox,
-            claims: reader.claims(),
-            may_start: &|task| allows(reader, task, &Event::Start { take: false }),
-            wording: workspace.options.wording,
-            has_shell: !workspace.options.needs_trust,
-            elsewhere,
-        };
-        Resume::gather(&sources, self.budget, medium)
+        let resume = reader.with_memory(|memory| {
+            let sources = Sources {
+                layout: reader.layout,
+                memory,
+                index: &reader.index,
+                caller: workspace.caller(),
+                now: &workspace.now(),
+                mailbox: &mailbox,
+                claims: reader.claims(),
+                may_start: &|task| allows(reader, task, &Event::Start { take: false }),
+                wording: workspace.options.wording,
+                has_shell: !workspace.options.needs_trust,
+                elsewhere,
+            };
+            Resume::gather(&sources, self.budget, medium)
+        })?;
+        Heard::told(reader, resume.briefing.iter().flat_map(|briefing| &briefing.items));
+        Heard::told_notes(
+            reader,
+            resume.notes.iter().filter(|note| !note.excerpt.is_empty()).map(|note| note.id.as_str()),
+        );
+        Ok(resume)
     }
 }
 

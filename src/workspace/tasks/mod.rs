@@ -16,10 +16,11 @@ pub use approvals::{Approvals, Elsewhere, Pending, approvals};
 pub use list::{TaskList, TaskQuery, TaskSummary};
 pub use next::{Next, NextRequest};
 pub use plan::{GraphRequest, PlanRequest, Planning};
+pub(super) use progress::mark_criteria;
 pub use progress::{Log, NewCriterion, Ticks};
 pub use proposals::{Approve, Decline, Propose};
 pub use report::{Report, report};
-pub use status::{Block, DropTask, Start};
+pub use status::{Block, DropTask, Outset, Start, Started, Unblock};
 
 pub(super) use approvals::approvals_elsewhere;
 pub(super) use consequences::{made_ready, report_change};

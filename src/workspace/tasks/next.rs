@@ -4,7 +4,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{allows, status};
+use super::{Outset, allows, status};
 use crate::lifecycle::Event;
 use crate::plan::{Candidate, LazyBoard, ReadyOrder, Reason};
 use crate::record::{Problem, Status};
@@ -32,6 +32,8 @@ pub struct Next {
     pub reason: String,
     pub reason_codes: Vec<Reason>,
     pub remarks: Vec<String>,
+    #[serde(flatten)]
+    pub outset: Outset,
     /// The first few cycles and unknown dependencies. The tasks that they touch are passed over.
     pub problems: Vec<Problem>,
 }
@@ -46,8 +48,15 @@ impl NextRequest {
         let (next, candidate) = choose(&session.reader)?;
         let Some(candidate) = candidate else { return Ok(next) };
         let started = status::change(&session, &candidate.task, &START)?;
+        let outset = Outset::of(&session.into_reader(), &started.record.path)?;
         // A hand-written task has got its id just now.
-        Ok(Next { id: Some(started.record.id), status: started.status, remarks: started.remarks, ..next })
+        Ok(Next {
+            id: Some(started.record.id),
+            status: started.status,
+            remarks: started.remarks,
+            outset,
+            ..next
+        })
     }
 }
 
@@ -76,6 +85,7 @@ fn choose(reader: &Reader<'_>) -> Result<(Next, Option<Candidate>)> {
         reason: candidate.reason.clone(),
         reason_codes: candidate.reason_codes.clone(),
         remarks: Vec::new(),
+        outset: Outset::default(),
         problems: order.problems,
     };
     Ok((next, Some(candidate)))

@@ -85,13 +85,8 @@ impl Ticks {
 
     fn mark(&self, workspace: &Workspace, ticked: bool) -> Result<Changed> {
         let session = workspace.write()?;
-        let task = session.update(&session.reader.find(&self.id)?, |draft| {
-            for &number in &self.numbers {
-                let body = draft.task_body().with_tick(number, ticked);
-                draft.set_body(&body.ok_or_else(|| no_such_criterion(draft, number))?)?;
-            }
-            Ok(())
-        })?;
+        let task = session
+            .update(&session.reader.find(&self.id)?, |draft| mark_criteria(draft, &self.numbers, ticked))?;
         let numbers: Vec<String> = self.numbers.iter().map(usize::to_string).collect();
         let verb = if ticked { "ticked" } else { "unticked" };
         let mut changed = Changed::of_task(&task, format!("{verb} {} of", numbers.join(", ")));
@@ -103,6 +98,14 @@ impl Ticks {
         }
         Ok(changed)
     }
+}
+
+pub fn mark_criteria(draft: &mut Draft<Task>, numbers: &[usize], ticked: bool) -> Result<()> {
+    for &number in numbers {
+        let body = draft.task_body().with_tick(number, ticked);
+        draft.set_body(&body.ok_or_else(|| no_such_criterion(draft, number))?)?;
+    }
+    Ok(())
 }
 
 fn no_such_criterion(draft: &Draft<Task>, number: usize) -> Error {

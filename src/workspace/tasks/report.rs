@@ -9,6 +9,7 @@ use crate::plan::Estimates;
 use crate::policy::AutonomyReport;
 use crate::record::Kind;
 use crate::workspace::Reader;
+use crate::workspace::summary::deliveries::Delivered;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
@@ -17,6 +18,8 @@ pub struct Report {
     pub autonomy: AutonomyReport,
     #[serde(flatten)]
     pub traffic: Traffic,
+    /// What hooks have said in this checkout.
+    pub delivered: Delivered,
 }
 
 pub fn report(reader: &Reader<'_>) -> Result<Report> {
@@ -24,6 +27,7 @@ pub fn report(reader: &Reader<'_>) -> Result<Report> {
     Ok(Report {
         estimates: Estimates::of(tasks.iter().map(|task| &task.detail)),
         autonomy: AutonomyReport::of(reader.layout, &reader.judge(), &tasks)?,
+        delivered: Delivered::load(reader),
         traffic: Traffic::of(&runs::all(mail.layout), &mail.index.all(Kind::Message)?.only()),
     })
 }

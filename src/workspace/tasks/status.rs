@@ -2,13 +2,14 @@
 
 use clap::Args;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::report_change;
+use crate::briefing::Briefing;
 use crate::index::Entry;
 use crate::lifecycle::{self, Edit, Event, Situation};
 use crate::plan::{cycle_through, describe_cycle};
-use crate::policy::ApprovalStatus;
+use crate::policy::{ApprovalStatus, closing_call};
 use crate::record::text::one_line;
 use crate::record::{Record, Status, Task};
 use crate::workspace::access::Draft;
@@ -45,9 +46,65 @@ pub struct DropTask {
     pub text: Option<String>,
 }
 
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct Unblock {
+    /// An id, a unique prefix of one, a path or a title
+    pub id: String,
+    /// What it waited to hear; its agent is told
+    #[arg(value_name = "ANSWER")]
+    pub text: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Started {
+    #[serde(flatten)]
+    pub changed: Changed,
+    #[serde(flatten)]
+    pub outset: Outset,
+}
+
+/// What whoever has just started a task should know.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Outset {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub briefing: Option<Briefing>,
+    /// For an agent: the call that closes it, with all that will be asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub close: Option<String>,
+}
+
+impl Outset {
+    pub(super) fn of(reader: &Reader<'_>, path: &str) -> Result<Self> {
+        let (workspace, Some(task)) = (reader.workspace, reader.index.at::<Task>(path)?) else {
+            return Ok(Self::default());
+        };
+        let close = |approval| {
+            closing_call(&reader.layout.settings, &task, &approval, !workspace.options.needs_trust)
+        };
+        let close =
+            workspace.agent().map(|_| ApprovalStatus::of(reader.layout, &task)).transpose()?.and_then(close);
+        Ok(Self {
+            briefing: reader.brief_caller(&task, |_| true)?,
+            close: close.map(|call| workspace.say(call.into())),
+        })
+    }
+}
+
 impl Start {
+    pub fn run(&self, workspace: &Workspace) -> Result<Started> {
+        let session = workspace.write()?;
+        let changed = change(&session, &session.reader.find(&self.id)?, &Event::Start { take: self.take })?;
+        let reader = session.into_reader();
+        Ok(Started { outset: Outset::of(&reader, &changed.record.path)?, changed })
+    }
+}
+
+impl Unblock {
     pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
-        change_named(workspace, &self.id, &Event::Start { take: self.take })
+        if let Some(answer) = &self.text {
+            require_text(answer, "the answer")?;
+        }
+        change_named(workspace, &self.id, &Event::Unblock { answer: self.text.clone() })
     }
 }
 
@@ -70,10 +127,6 @@ impl DropTask {
 impl Target {
     pub fn release(&self, workspace: &Workspace) -> Result<Changed> {
         change_named(workspace, &self.id, &Event::Release)
-    }
-
-    pub fn unblock(&self, workspace: &Workspace) -> Result<Changed> {
-        change_named(workspace, &self.id, &Event::Unblock)
     }
 
     pub fn reopen(&self, workspace: &Workspace) -> Result<Changed> {

@@ -1,0 +1,213 @@
+//! Which records bear on a topic: how much, for a ranking, and whether clearly, for a prompt.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use super::ranking::{Scorer, starts_of};
+use super::topic::Topic;
+use crate::Result;
+use crate::index::{Entry, Field, Index, TextReader};
+use crate::record::Kind;
+
+/// Words are weighed as if the workspace had this many more records, about other things. That makes
+/// one threshold fit twenty notes and twenty thousand.
+const UNRELATED_RECORDS: f32 = 2000.0;
+const EVERYDAY_WEIGHT: f32 = 0.4;
+/// BM25's k1. It is lower than a search's, since a short note says each thing once.
+const SATURATION: f32 = 0.8;
+/// A request is looked for in each stretch of this many words, so that chat around it costs nothing.
+const STRETCH: usize = 10;
+/// A stretch counts as having this many more rare words, so that a few words must match the better.
+const DOUBT: f32 = 3.0;
+/// Each further stretch is another chance of an accident.
+const DOUBT_OF_STRETCHES: f32 = 0.3;
+/// The share of a stretch that a record must explain.
+const CLEARLY: f32 = 0.52;
+/// So many of the records that explain half of that get a closer look.
+const LEADERS: usize = 16;
+/// How close to the best record another must come.
+const NEAR_BEST: f32 = 0.85;
+
+/// One word of a topic in the index.
+struct Matches {
+    /// From 0, for a word that is everywhere, to 1.
+    weight: f32,
+    is_telling: bool,
+    /// The documents that have it, each with how strongly.
+    documents: Vec<(u32, f32)>,
+}
+
+fn look_up(text: &TextReader, topic: &Topic) -> io::Result<Vec<Matches>> {
+    let all = text.document_count() as f32 + UNRELATED_RECORDS;
+    let rarity = |holding: usize| ((all + 1.0) / (holding.max(1) as f32 + 0.5)).ln();
+    let (mut scorer, mut found) = (Scorer::new(text), Vec::new());
+    for word in &topic.words {
+        let mut documents = scorer.frequencies(&word.clause)?;
+        for (_, frequency) in &mut documents {
+            *frequency *= (SATURATION + 1.0) / (*frequency + SATURATION);
+        }
+        let factor = match (word.is_everyday, word.is_tail && documents.is_empty()) {
+            (_, true) => 0.0,
+            (true, _) => EVERYDAY_WEIGHT,
+            _ => 1.0,
+        };
+        let weight = factor * rarity(documents.len()) / rarity(1);
+        found.push(Matches { weight, is_telling: !word.is_everyday, documents });
+    }
+    Ok(found)
+}
+
+/// Sums of weights by document, which can be used again without being cleared whole.
+struct Sums {
+    /// Each document's sum, and how many telling words it has.
+    all: Vec<(f32, u16)>,
+    touched: Vec<u32>,
+}
+
+impl Sums {
+    fn new(text: &TextReader) -> Self {
+        Self { all: vec![(0.0, 0); text.document_limit()], touched: Vec::new() }
+    }
+
+    /// Each document that has two of the telling `words`, with its score.
+    fn of<'a>(&mut self, words: impl Iterator<Item = &'a Matches>) -> Vec<(u32, f32)> {
+        for word in words {
+            for &(document, strength) in &word.documents {
+                let (sum, telling) = &mut self.all[document as usize];
+                if *sum == 0.0 {
+                    self.touched.push(document);
+                }
+                *sum += word.weight * strength;
+                *telling += u16::from(word.is_telling);
+            }
+        }
+        let taken = |document: u32| {
+            let (sum, telling) = std::mem::take(&mut self.all[document as usize]);
+            (telling > 1).then_some((document, sum))
+        };
+        self.touched.drain(..).filter_map(taken).collect()
+    }
+}
+
+/// For the keys of the notes that share words with `topic`, about how many rare words they share.
+pub fn relevance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64, f32>> {
+    if topic.words.is_empty() || index.count(Kind::Note)? == 0 {
+        return Ok(foldhash::HashMap::default());
+    }
+    index.with_text(&[Kind::Note], |text| {
+        let scores = Sums::new(text).of(look_up(text, topic)?.iter());
+        let of_note = |(document, score): (u32, f32)| {
+            let (key, kind) = text.record_of(document);
+            (kind == Kind::Note).then_some((key, score))
+        };
+        Ok(scores.into_iter().filter_map(of_note).collect())
+    })
+}
+
+/// The few records of `kinds` that clearly bear on `topic`, the best first. Usually there are none.
+pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) -> Result<Vec<Entry>> {
+    let stretches = stretches(topic);
+    if stretches.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut found = index.with_text(kinds, |text| {
+        let (words, mut sums, mut found) = (look_up(text, topic)?, Sums::new(text), Vec::new());
+        for stretch in &stretches {
+            let own = stretch.iter().map(|place| &words[*place]);
+            let doubt = DOUBT + DOUBT_OF_STRETCHES * (stretches.len() as f32).ln();
+            let whole = own.clone().map(|word| word.weight).sum::<f32>() + doubt;
+            let leading = sums.of(own).into_iter().filter(|(_, sum)| sum / whole >= CLEARLY / 2.0);
+            found.extend(leading.map(|(document, sum)| Leader { document, stretch, sum, whole }));
+        }
+        found.retain(|leader| kinds.contains(&text.record_of(leader.document).1));
+        found.sort_unstable_by(|a, b| b.share().total_cmp(&a.share()));
+        found.truncate(LEADERS);
+        add_neighbours(text, topic, &words, &mut found)?;
+        let clear = found.iter().filter(|leader| leader.share() >= CLEARLY);
+        Ok(Vec::from_iter(clear.map(|leader| (text.record_of(leader.document).0, leader.share()))))
+    })?;
+
+    found.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let floor = found.first().map_or(0.0, |(_, best)| best * NEAR_BEST);
+    let mut seen = foldhash::HashSet::default();
+    let best = found.into_iter().filter(|(key, share)| *share >= floor && seen.insert(*key));
+    best.take(most).filter_map(|(key, _)| index.by_key(key).transpose()).collect()
+}
+
+/// One document against one stretch.
+struct Leader<'a> {
+    document: u32,
+    stretch: &'a [usize],
+    sum: f32,
+    whole: f32,
+}
+
+impl Leader<'_> {
+    fn share(&self) -> f32 {
+        self.sum / self.whole
+    }
+}
+
+/// Two words that stand together both in the stretch and in the record count as a third.
+fn add_neighbours(
+    text: &TextReader,
+    topic: &Topic,
+    words: &[Matches],
+    leaders: &mut [Leader<'_>],
+) -> io::Result<()> {
+    const FIELDS: [Field; 2] = [Field::Title, Field::Body];
+    let documents = Vec::from_iter(BTreeSet::from_iter(leaders.iter().map(|leader| leader.document)));
+    let mut positions = foldhash::HashMap::default();
+    for place in BTreeSet::from_iter(leaders.iter().flat_map(|leader| leader.stretch)) {
+        for (number, field) in FIELDS.into_iter().enumerate() {
+            positions.insert(
+                (*place, number),
+                starts_of(text, field, &topic.words[*place].clause.spellings[0], &documents)?,
+            );
+        }
+    }
+    for leader in leaders {
+        let at = documents.partition_point(|document| *document < leader.document);
+        for pair in leader.stretch.windows(2) {
+            // Each syllable of Korean has a position, its particles' too.
+            let reach = if topic.words[pair[0]].clause.spellings[0][0].1.is_ascii() { 2 } else { 4 };
+            let are_together = |field: usize| {
+                let [first, second] = [pair[0], pair[1]].map(|place| &positions[&(place, field)][at]);
+                let nearest =
+                    |position: u32| second.get(second.partition_point(|other| other + reach < position));
+                first
+                    .iter()
+                    .any(|position| nearest(*position).is_some_and(|other| *other <= position + reach))
+            };
+            if (0..FIELDS.len()).any(are_together) {
+                leader.sum += words[pair[0]].weight.min(words[pair[1]].weight);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Each sentence, or the overlapping parts of a long one, if it has two telling words.
+fn stretches(topic: &Topic) -> Vec<&[usize]> {
+    let mut all = Vec::new();
+    for sentence in &topic.sentences {
+        let starts = (0..sentence.len().saturating_sub(STRETCH / 2).max(1)).step_by(STRETCH / 2);
+        all.extend(starts.map(|start| &sentence[start..sentence.len().min(start + STRETCH)]));
+    }
+    all.retain(|stretch| stretch.iter().filter(|place| !topic.words[**place].is_everyday).count() > 1);
+    all
+}
+
+/// The keys of the notes whose text names the file at `path`. If many do, it says nothing of any.
+pub fn notes_naming(index: &Index, path: &str) -> Result<Vec<i64>> {
+    const MOST: usize = 8;
+    let query = super::Query::parse(&format!("\"{}\"", path.replace('"', " ")), |_, _| false);
+    let is_distinct = |clause: &&super::query::Clause| clause.spellings[0].len() > 1;
+    let Some(clause) = query.clauses.first().filter(is_distinct) else { return Ok(Vec::new()) };
+    let keys: Vec<i64> = index.with_text(&[Kind::Note], |text| {
+        let records =
+            Scorer::new(text).frequencies(clause)?.into_iter().map(|(document, _)| text.record_of(document));
+        Ok(records.filter(|(_, kind)| *kind == Kind::Note).map(|(key, _)| key).collect())
+    })?;
+    Ok(if keys.len() > MOST { Vec::new() } else { keys })
+}
