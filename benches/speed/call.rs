@@ -22,13 +22,21 @@ pub struct Call {
     words: Vec<OsString>,
     folder: PathBuf,
     home: PathBuf,
+    /// A file for its standard input.
+    input: Option<PathBuf>,
     /// Text that the output must hold, and how often if that matters.
     expected: Option<(String, Option<usize>)>,
 }
 
 impl Call {
     pub fn new(program: &Path, folder: &Path, home: &Path) -> Self {
-        Self { words: vec![program.into()], folder: folder.into(), home: home.into(), expected: None }
+        Self {
+            words: vec![program.into()],
+            folder: folder.into(),
+            home: home.into(),
+            input: None,
+            expected: None,
+        }
     }
 
     pub fn with(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -43,6 +51,10 @@ impl Call {
 
     pub fn under(&self, wrapper: &Self) -> Self {
         Self { words: wrapper.with(&self.words).words, ..self.clone() }
+    }
+
+    pub fn reading(self, file: PathBuf) -> Self {
+        Self { input: Some(file), ..self }
     }
 
     pub fn printing(self, text: &str) -> Self {
@@ -76,6 +88,9 @@ impl Call {
 
     fn finish(&self) -> Result<(f64, String)> {
         let mut command = self.command();
+        if let Some(file) = &self.input {
+            command.stdin(std::fs::File::open(file)?);
+        }
         let started = Instant::now();
         let output = command.output().map_err(|why| format!("{self}: {why}"))?;
         let seconds = started.elapsed().as_secs_f64();

@@ -121,7 +121,7 @@ impl<'a> Shortlist<'a> {
 
     pub fn add_naming(&mut self, path: &str) -> Result<()> {
         let index = self.sources.index;
-        for note in index.by_keys(&recall::notes_naming(index, path)?)? {
+        for note in index.by_keys(&recall::notes_naming(index, path).unwrap_or_default())? {
             // The index has its words, and not the marks between them.
             if SearchableText::read(index.layout(), &note.path).body().contains(path) {
                 self.add(note, MENTION, format!("names {path}"));
@@ -137,7 +137,8 @@ impl<'a> Shortlist<'a> {
     /// The best first. With `resembling`, the id of a task, notes that only resemble it join them.
     pub fn ranked(mut self, topic: &Topic, resembling: Option<&str>) -> Result<Vec<RankedNote>> {
         let (index, now) = (self.sources.index, self.sources.now);
-        let relevance = recall::relevance(index, topic)?;
+        // The text may be locked while it is first indexed, and relations say enough meanwhile.
+        let relevance = recall::relevance(index, topic).unwrap_or_default();
         if let Some(id) = resembling {
             let mut alike = Vec::from_iter(
                 relevance.iter().filter(|(key, score)| **score >= RESEMBLES && !self.notes.contains_key(key)),

@@ -52,6 +52,13 @@ impl Input {
         receiver.recv_timeout(INPUT_PATIENCE).ok()
     }
 
+    /// Gemini CLI puts what earlier hooks said before it, and Claude Code sends its own notices as prompts.
+    fn typed_prompt(&self) -> &str {
+        let prompt = self.prompt.as_deref().unwrap_or_default();
+        let typed = prompt.rsplit("</hook_context>").next().unwrap_or(prompt).trim();
+        if typed.starts_with("<task-notification>") { "" } else { typed }
+    }
+
     /// Not if a hook caused this turn, nor if the person or an error ended it.
     fn allows_another_turn(&self) -> bool {
         !self.stop_hook_active
@@ -119,7 +126,7 @@ fn words(workspace: &Workspace, event: Event, input: &Input) -> Result<Vec<Strin
     }
     let more = match event {
         Event::SessionStart => Ok(None),
-        Event::Prompt => listener.on_prompt(input.prompt.as_deref().unwrap_or_default()),
+        Event::Prompt => listener.on_prompt(input.typed_prompt()),
         Event::BeforeTool => {
             listener.before_delegating(input.tool_input["prompt"].as_str().unwrap_or_default()).map(|()| None)
         }

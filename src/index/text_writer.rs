@@ -90,10 +90,13 @@ pub fn catch_up(
     let folder = database.folder.as_ref().map(|folder| folder.join("text"));
     let counters = Counters::load(&database.connection)?;
     let needed = kinds.iter().map(|kind| counters.changes[*kind as usize]).max().unwrap_or(0);
+    let open = || -> Attempt<TextReader> {
+        Ok(TextReader::open(&tantivy::Index::open(directory(database, folder.as_ref())?)?)?)
+    };
     let open_if_current = || -> Attempt<Option<TextReader>> {
         match get::<State>(&database.connection, STATE_KEY)? {
             Some(state) if state.change >= needed && state.fingerprint == fingerprint(folder.as_deref()) => {
-                Ok(Some(TextReader::open(&tantivy::Index::open(directory(database, folder.as_ref())?)?)?))
+                open().map(Some)
             }
             _ => Ok(None),
         }
@@ -102,7 +105,11 @@ pub fn catch_up(
     if let Ok(Some(reader)) = open_if_current() {
         return Ok(reader);
     }
-    let _lock = database.lock("text.lock")?;
+    let _lock = match database.lock("text.lock") {
+        // For a caller who can't wait, the text as it was a moment ago is better than none.
+        Err(Fault::Busy) if !super::MAY_WAIT.get() => return open().map_err(|_| Fault::Busy),
+        lock => lock?,
+    };
     if let Some(reader) = open_if_current()? {
         return Ok(reader);
     }

@@ -1,6 +1,7 @@
 //! The groups of measurements. A new one is a module and a line in `ALL`.
 
 mod console;
+mod hooks;
 mod import;
 mod inbox;
 mod index;
@@ -18,12 +19,13 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 11] = [
+pub const ALL: [(&str, Group); 12] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
     ("plan", plan::run),
     ("resume", resume::run),
+    ("hooks", hooks::run),
     ("inbox", inbox::run),
     ("mcp", servers::run),
     ("console", console::run),

@@ -108,7 +108,7 @@ impl NewNote {
         let mut draft = new.draft(workspace, entries, &with_lf(self.body.as_deref().unwrap_or_default()))?;
         remember_files(&reader.work(), &mut draft, Remember::All)?;
         let note = new.create::<Note>(&session, &draft.document)?;
-        crate::workspace::summary::Heard::told_notes(reader, [note.id()]);
+        crate::workspace::summary::Heard::told_records(reader, [note.id()]);
         similar.retain(|other| !note.detail.supersedes.contains(&other.record.id));
         Ok(AddedNote { changed: Changed::new(&note, "added"), similar })
     }

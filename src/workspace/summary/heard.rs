@@ -94,8 +94,8 @@ impl Heard {
         self.add(key);
     }
 
-    /// The same for notes that it has given in other words, or that the caller wrote.
-    pub fn told_notes<'a>(reader: &Reader<'_>, ids: impl IntoIterator<Item = &'a str>) {
+    /// The same for records that it has given in other words, or that the caller wrote.
+    pub fn told_records<'a>(reader: &Reader<'_>, ids: impl IntoIterator<Item = &'a str>) {
         if reader.workspace.is_agent() {
             let commands = Self::from_commands(reader);
             ids.into_iter().for_each(|id| commands.renew(&Item::key_of_id(id)));

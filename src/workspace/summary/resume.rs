@@ -48,9 +48,13 @@ impl ResumeRequest {
             Resume::gather(&sources, self.budget, medium)
         })?;
         Heard::told(reader, resume.briefing.iter().flat_map(|briefing| &briefing.items));
-        Heard::told_notes(
+        Heard::told_records(
             reader,
             resume.notes.iter().filter(|note| !note.excerpt.is_empty()).map(|note| note.id.as_str()),
+        );
+        Heard::told_records(
+            reader,
+            resume.active.iter().filter(|task| !task.abridged).map(|task| task.id.as_str()),
         );
         Ok(resume)
     }
