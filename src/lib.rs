@@ -26,6 +26,7 @@ mod resume;
 mod search;
 mod secrets;
 pub mod store;
+mod trail;
 mod watch;
 pub mod workspace;
 

@@ -8,6 +8,8 @@ use crate::support::{Sandbox, each};
 
 const DECISION: &str = "CursorError must be a ValueError subclass";
 const CONSTRAINT: &str = "No new dependencies";
+const IN_KOREAN: &str = "오류 메시지는 영어로만 작성한다";
+const LIMIT: &str = "A page is limited to 80 rows";
 const TRAP: &str = "base64 padding is stripped by the proxy";
 const NOTES: [&str; 3] = ["Callers catch it by type", "Never echo a cursor", "One class for each module"];
 
@@ -17,7 +19,7 @@ pub fn feature() -> Sandbox {
     sandbox.write("src/errors.py", "class Error(Exception): pass\n");
     let story = "We have talked about this for a long while, as the minutes show. ".repeat(60);
     sandbox.json(&format!(
-        "task add 'Cursor paging' --id T-paging --body 'Lists get pages. {story}\n\n## Constraints\n\n- {CONSTRAINT}\n- Python 3.9'"
+        "task add 'Cursor paging' --id T-paging --body 'Lists get pages. {story}\n\n## Constraints\n\n- {CONSTRAINT}\n- Python 3.9\n- {IN_KOREAN}\n\n## Rollout\n\n{story}{LIMIT}.'"
     ));
     let child = "--parent T-paging --check test";
     sandbox.json(&format!("task add 'Design the API' --id T-design --tier 3 {child}"));
@@ -56,7 +58,7 @@ pub fn feature() -> Sandbox {
 }
 
 fn assert_complete(text: &str, place: &str) {
-    for words in [DECISION, CONSTRAINT, TRAP].iter().chain(&NOTES) {
+    for words in [DECISION, CONSTRAINT, IN_KOREAN, LIMIT, TRAP].iter().chain(&NOTES) {
         assert!(text.contains(words), "{place} lacks `{words}`:\n{text}");
     }
 }
@@ -72,7 +74,8 @@ fn a_late_task_is_told_the_decision_the_constraints_the_trap_and_the_notes_that_
         "{started}"
     );
     assert!(
-        started.contains("Left out: 19") && started.ends_with("galpi done T-error --provenance TEXT\n"),
+        started.contains("Left out: parts of T-paging, ")
+            && started.ends_with("galpi done T-error --provenance TEXT --tick 1\n"),
         "{started}"
     );
     for command in ["show T-error", "resume", "resume --json"] {
@@ -111,6 +114,26 @@ fn a_decision_is_found_however_far_back_and_too_many_are_counted() {
         "{briefing}"
     );
     assert!(briefing["leftOut"].as_str().unwrap().contains("decisions (T-"), "{briefing}");
+}
+
+#[test]
+fn small_talk_is_left_out_and_a_yes_comes_with_what_it_was_said_to() {
+    let sandbox = feature();
+    sandbox.json("task log T-paging 'Thanks, looks good!'");
+    sandbox.json("task add Manual --id T-manual --parent T-paging --tier 3");
+    sandbox.json(
+        "--agent claude propose T-manual --option 'Call it PageError' --option 'Leave it' --recommend 1",
+    );
+    sandbox.json("approve T-manual --decision 'Yes, in the code too'");
+    let started = sandbox.text("--agent claude task start T-error");
+    assert!(
+        started.contains("Call it PageError (recommended)\"): Yes, in the code too")
+            && !started.contains("Thanks"),
+        "{started}"
+    );
+    sandbox.json("task log T-paging 'Change of plan: pages have 40 rows'");
+    let inbox = sandbox.text("--agent claude inbox");
+    assert!(inbox.contains("40 rows") && !inbox.contains("Thanks"), "{inbox}");
 }
 
 #[test]

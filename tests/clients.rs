@@ -164,7 +164,6 @@ fn unrecorded_changes_are_mentioned_once_for_each_record() {
         sandbox.set_variable("GALPI_NOW", &at(1));
         sandbox.text("task add Work --id T-1 --tier 1 --file src");
         sandbox.text("--agent claude task start T-1");
-        change(&sandbox, "other.txt", 2);
         assert_eq!(stop(&sandbox), "");
         change(&sandbox, "src/a.rs", 2);
         assert_eq!(hook(&sandbox, "stop --client codex", "{}"), json!({}), "it isn't Codex's task");

@@ -50,6 +50,7 @@ mod search;
 mod secrets;
 mod sync;
 mod tasks;
+mod trail;
 mod trust;
 #[cfg(unix)]
 mod unasked;

@@ -116,6 +116,21 @@ fn a_prompt_brings_what_clearly_bears_on_it_and_chat_brings_nothing() {
     assert!(said.contains("N-web") && said.contains("idempotent") && said.lines().count() == 2, "{said}");
     assert_eq!(prompt(&sandbox, chatty), "");
     assert!(prompt(&sandbox, "혹시 부분 환불을 결제 화면에 추가해 줄래?").contains("N-ko"));
+    sandbox.json("note add '롤백 절차' --id N-back --body 'An InterpolationSyntaxError or SSL_VERIFY_FAILED is the sign.'");
+    for (session, text) in [
+        "롤백 어떻게 하죠?",
+        "It died again today with InterpolationSyntaxError near the parser",
+        "pip says [SSL_VERIFY_FAILED] for the mirror, since Monday",
+    ]
+    .iter()
+    .enumerate()
+    {
+        assert!(
+            hook(&sandbox, "prompt", json!({"prompt": text, "session_id": session.to_string()}))
+                .contains("N-back"),
+            "{text}"
+        );
+    }
     assert!(prompt(&sandbox, "what was T-design about?").contains("ValueError"));
 }
 

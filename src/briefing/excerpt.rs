@@ -6,8 +6,19 @@ use crate::search::{Topic, sentences};
 /// Of a longer text, only this much is looked at.
 const MAX_READ: usize = 16 << 10;
 const GAP: &str = "…";
+
+/// What a sentence is worth for standing under such a heading, and for saying so itself.
+const UNDER_BINDING_HEADING: usize = 40;
+const BINDS: usize = 20;
 /// Signs that a sentence, or what is under a heading, binds the work.
-const BINDING: [&str; 32] = [
+const BINDING: [&str; 39] = [
+    "limit",
+    "by default",
+    "should",
+    "cannot",
+    "stuck",
+    "이하",
+    "까지",
     "must",
     "never",
     "always",
@@ -86,20 +97,28 @@ fn weighed(blocks: &[String], topic: &Topic) -> Vec<Sentence> {
             continue;
         }
         for (at, sentence) in sentences(block).enumerate() {
-            let worth = 4 * usize::from(binds(sentence))
-                + 4 * usize::from(binds(lead_in))
-                + 5 * usize::from(all.is_empty())
+            let worth = BINDS * usize::from(binds(sentence))
+                + UNDER_BINDING_HEADING * usize::from(binds(lead_in))
+                + (BINDS - 1) * usize::from(all.is_empty())
                 + 2 * topic.shared_with(sentence).min(5);
             // "- Touching the API" means the opposite without its "Out of scope:".
             let is_led =
                 at == 0 && binds(lead_in) && !all.iter().any(|earlier| earlier.text.starts_with(lead_in));
             all.push(Sentence {
                 text: if is_led { format!("{lead_in} {sentence}") } else { sentence.to_owned() },
-                worth: worth + 20 * usize::from(is_led),
+                worth: worth + 2 * UNDER_BINDING_HEADING * usize::from(is_led),
             });
         }
     }
     all
+}
+
+/// The room in which an excerpt has the opening and every sentence that binds.
+pub fn binding_bytes(text: &str) -> usize {
+    let all = weighed(&blocks(&text[..text.floor_char_boundary(MAX_READ)]), &Topic::default());
+    all.iter().filter(|one| one.worth > 0).map(|one| one.text.len() + GAP.len() + 2).sum::<usize>()
+        + GAP.len()
+        + 1
 }
 
 /// `text` on one line of at most `bytes`: its opening, what binds, and what bears on `topic`.

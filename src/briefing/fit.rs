@@ -1,17 +1,20 @@
 //! Sharing the room among the parts. Each has a share; what one leaves goes to the others.
 
+use super::Medium;
+use super::excerpt::binding_bytes;
 use super::item::{Item, Part};
 use crate::search::Topic;
 
-/// In the order of their claim: each part's share in percent, and the bytes that an item gets at first.
+/// In the order of their claim: the most that each part takes at first, in percent, and the bytes that an item gets at first.
 const PARTS: [(Part, usize, usize); 4] =
-    [(Part::Decision, 30, 400), (Part::Goal, 28, 340), (Part::Note, 26, 220), (Part::Learned, 16, 280)];
+    [(Part::Decision, 25, 400), (Part::Goal, 60, 340), (Part::Learned, 18, 280), (Part::Note, 26, 220)];
 /// Nothing useful is shorter, so below it the search for what fits can stop.
 const SMALLEST_ITEM: usize = 90;
 
 struct Packing<'a> {
     all: &'a [Item],
     topic: &'a Topic,
+    medium: Medium,
     taken: Vec<Option<Item>>,
     room: usize,
 }
@@ -30,8 +33,11 @@ impl Packing<'_> {
             if self.room < SMALLEST_ITEM {
                 return;
             }
-            let item = self.all[at].cut(bytes.min(self.room / 2).max(40), self.topic);
-            let size = item.size();
+            // Of a goal, all that binds comes before any note.
+            let bytes = if part == Part::Goal { bytes.max(binding_bytes(&self.all[at].text)) } else { bytes };
+            let most = if part == Part::Goal { self.room * 2 / 3 } else { self.room / 2 };
+            let item = self.all[at].cut(bytes.min(most).max(40), self.topic);
+            let size = item.size(self.medium);
             if size > self.room || (size > limit && rank > 0) {
                 return;
             }
@@ -48,7 +54,9 @@ impl Packing<'_> {
             };
             // JSON may spend some of it on escapes.
             let longer = self.all[at].cut(short.text.len() + limit * 9 / 10, self.topic);
-            if let Some(more) = longer.size().checked_sub(short.size()).filter(|more| *more <= limit) {
+            if let Some(more) =
+                longer.size(self.medium).checked_sub(short.size(self.medium)).filter(|more| *more <= limit)
+            {
                 (self.room, limit, self.taken[at]) = (self.room - more, limit - more, Some(longer));
             }
         }
@@ -56,17 +64,21 @@ impl Packing<'_> {
 }
 
 /// For each of `all`, which are in order of their claim, the form in which it fits, if any.
-pub fn fit(all: &[Item], room: usize, topic: &Topic) -> Vec<Option<Item>> {
-    let mut packing = Packing { all, topic, taken: vec![None; all.len()], room };
+pub fn fit(all: &[Item], room: usize, topic: &Topic, medium: Medium) -> Vec<Option<Item>> {
+    let mut packing = Packing { all, topic, medium, taken: vec![None; all.len()], room };
     for (part, share, bytes) in PARTS {
         packing.admit(part, room * share / 100, bytes);
+        if part == Part::Goal {
+            packing.admit(Part::Decision, packing.room / 2, PARTS[0].2);
+        }
     }
     // What binds the work comes before more of what informs it.
-    packing.lengthen(Part::Goal, packing.room / 2);
+
     packing.lengthen(Part::Decision, packing.room);
     packing.admit(Part::Decision, packing.room, PARTS[0].2);
+    packing.admit(Part::Learned, packing.room / 2, PARTS[2].2);
     packing.lengthen(Part::Goal, packing.room);
-    for (part, _, bytes) in PARTS.into_iter().rev() {
+    for (part, _, bytes) in PARTS {
         packing.admit(part, packing.room, bytes);
     }
     packing.lengthen(Part::Learned, packing.room);

@@ -1,6 +1,7 @@
 //! Everything that could go into a task's briefing, each part in order of its claim.
 
 use super::Sources;
+use super::excerpt::binds;
 use super::item::{Item, Part};
 use super::lineage::{Kin, Relative, lineage};
 use super::notes::{RankedNote, Shortlist};
@@ -46,7 +47,7 @@ impl Subject {
     pub fn add_notes_to(&self, shortlist: &mut Shortlist<'_>) -> Result<()> {
         shortlist.add_related_to(&self.lineage)?;
         // Without files of its own, it is likely to touch its parent's.
-        let near = self.lineage.iter().take_while(|one| !matches!(one.kin, Kin::Dependency(_)));
+        let near = self.lineage.iter().take_while(|one| matches!(one.kin, Kin::Own | Kin::Ancestor));
         near.map(|one| &one.task.files)
             .find(|files| !files.is_empty())
             .map_or(Ok(()), |files| shortlist.add_about(files))
@@ -63,13 +64,13 @@ impl Subject {
     pub fn items(&self, sources: &Sources<'_>) -> Result<Vec<Item>> {
         let mut all: Vec<(f32, Item)> = Vec::new();
         for (place, Relative { task, kin }) in self.lineage.iter().enumerate() {
-            let is_near = place < MAX_READ;
+            let is_near = place < MAX_READ && *kin != Kin::Sibling;
             if !is_near && !task.detail.voices.has_decision {
                 continue;
             }
             let text = body_of(sources.index, task);
             let (body, log) = (TaskBody::new(&text), TaskBody::new(&text).log());
-            if !matches!(kin, Kin::Dependency(_)) {
+            if matches!(kin, Kin::Own | Kin::Ancestor) {
                 let source = if *kin == Kin::Own {
                     ""
                 } else if place == 1 {
@@ -105,23 +106,38 @@ impl Subject {
         Ok(all.into_iter().map(|(_, item)| item).collect())
     }
 
-    /// `None` for what an agent logged far back about something else.
+    /// `None` for small talk, and for what was said further off about something else.
     fn claim(&self, entry: &LogEntry, kin: Kin, is_handoff: bool) -> Option<f32> {
-        let shared = self.topic.shared_with(&entry.text[..entry.text.floor_char_boundary(2000)]);
-        let is_far = matches!(kin, Kin::Dependency(2..));
-        if !entry.is_decision() && is_far && shared < 2 {
+        let text = &entry.text[..entry.text.floor_char_boundary(2000)];
+        let (shared, warns) = (self.topic.shared_with(text), warns(text));
+        let (is_ruling, binds) = (entry.is_decision() && entry.kind.is_some(), binds(text));
+        let needed = match kin {
+            Kin::Sibling => usize::from(!is_ruling),
+            Kin::Dependency(2..) if !entry.is_decision() => 2 - usize::from(warns),
+            _ => 0,
+        };
+        let is_small_talk = entry.kind.is_none() && shared == 0 && !warns && !binds && says_little(entry);
+        if shared < needed || is_small_talk {
             return None;
         }
-        let is_ruling = entry.is_decision() && entry.kind.is_some();
-        let warns = super::excerpt::binds(&entry.text);
-        Some(
-            kin.closeness()
-                + 0.4 * shared.min(4) as f32
-                + f32::from(is_ruling)
-                + 0.5 * f32::from(is_handoff)
-                + 0.5 * f32::from(warns),
-        )
+        let signs =
+            f32::from(is_ruling) + f32::from(warns) + 0.5 * f32::from(is_handoff) + 0.3 * f32::from(binds);
+        Some(kin.closeness() + 0.4 * shared.min(4) as f32 + signs)
     }
+}
+
+/// A person's "Use S3" is short too, and a decision.
+fn says_little(entry: &LogEntry) -> bool {
+    let has_name = entry.text.chars().skip(1).any(|c| c.is_uppercase() || c.is_ascii_digit());
+    let telling = Topic::of(&entry.text).telling_words();
+    if entry.is_persons() { telling == 0 && !has_name } else { telling < 2 }
+}
+
+fn warns(text: &str) -> bool {
+    const SIGNS: [&str; 10] =
+        ["trap", "gotcha", "careful", "beware", "warning", "watch out", "silently", "주의", "함정", "조심"];
+    let lower = text.to_lowercase();
+    SIGNS.iter().any(|sign| lower.contains(sign))
 }
 
 /// What people have written to agents about a task.

@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
+use super::Medium;
 use super::excerpt::excerpt;
 use crate::record::digest::digest;
 use crate::record::task_body::LogEntry;
 use crate::record::text::{clip, json, printable};
-use crate::record::voices::BLOCKED;
+use crate::record::voices::question_before;
 use crate::record::{Head, markdown};
 use crate::search::Topic;
 
@@ -68,16 +69,9 @@ impl Item {
     pub fn of_entry(part: Part, task: &Head, log: &[LogEntry], at: usize) -> Self {
         let entry = &log[at];
         let who = entry.author.as_ref().map_or("an unsigned entry", |author| author.bare());
-        let question = log[..at]
-            .iter()
-            .rev()
-            .take_while(|earlier| !earlier.is_news())
-            .find(|earlier| earlier.is_kind(BLOCKED) && entry.is_news() && !entry.is_verdict());
-        let source = match (&entry.kind, question) {
-            (_, Some(question)) => format!("{who}, on \"{}\"", markdown::gist(&question.text, 120)),
-            (Some(kind), None) => format!("{kind} by {who}"),
-            (None, None) => who.to_owned(),
-        };
+        let by = entry.kind.as_ref().map_or(who.to_owned(), |kind| format!("{kind} by {who}"));
+        let source = question_before(log, at)
+            .map_or(by.clone(), |question| format!("{by}, on \"{}\"", markdown::gist(question, 120)));
         let key = Self::key_of_entry(task, &entry.key());
         Self { key, number: entry.number, ..Self::new(part, task, source, &entry.text) }
     }
@@ -94,8 +88,8 @@ impl Item {
             .into_owned()
     }
 
-    /// In a list, as text or as JSON.
-    pub fn size(&self) -> usize {
-        json(self).len().max(self.to_line().len()) + 1
+    /// In a list.
+    pub fn size(&self, medium: Medium) -> usize {
+        if medium == Medium::Json { json(self).len() + 1 } else { self.to_line().len() + "\n    ".len() }
     }
 }

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 
+pub use excerpt::excerpt;
 pub use gather::{Subject, wording};
 pub use item::{Item, Part};
 
@@ -26,6 +27,12 @@ pub const DEFAULT_BUDGET: usize = 3000;
 /// Kept back for the headings, and for saying what was left out.
 const FRAME_BYTES: usize = 330;
 pub const MAX_NOTES: usize = 6;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Medium {
+    Text,
+    Json,
+}
 
 pub struct Sources<'a> {
     pub index: &'a Index,
@@ -54,6 +61,7 @@ struct Candidates {
     /// How many further notes have some claim.
     more_notes: usize,
     topic: Topic,
+    medium: Medium,
 }
 
 impl std::fmt::Debug for Briefing {
@@ -67,6 +75,7 @@ impl Briefing {
     pub fn gather(
         sources: &Sources<'_>,
         subject: Subject,
+        medium: Medium,
         most_notes: usize,
         is_wanted: impl Fn(&Item) -> bool,
     ) -> Result<Self> {
@@ -79,20 +88,28 @@ impl Briefing {
         let id = subject.task().id().to_owned();
         let is_bare = |item: &Item| item.id == id && item.text.trim().is_empty();
         items.retain(|item| is_wanted(item) && !is_bare(item));
-        let all = Arc::new(Candidates { items, more_notes, topic: subject.topic });
+        let all = Arc::new(Candidates { items, more_notes, topic: subject.topic, medium });
         let mut briefing = Self { id, items: Vec::new(), left_out: None, all, budget: 0 };
         briefing.fit(DEFAULT_BUDGET);
         Ok(briefing)
     }
 
-    /// Makes it at most `budget` bytes, as text and as JSON.
+    /// Makes it at most `budget` bytes.
     pub fn fit(&mut self, budget: usize) {
         self.budget = budget;
         let all = &self.all.items;
-        let taken = fit::fit(all, budget.saturating_sub(FRAME_BYTES + self.id.len()), &self.all.topic);
+        let taken = fit::fit(
+            all,
+            budget.saturating_sub(FRAME_BYTES + self.id.len()),
+            &self.all.topic,
+            self.all.medium,
+        );
         let left: Vec<&Item> =
             all.iter().zip(&taken).filter(|(_, taken)| taken.is_none()).map(|(item, _)| item).collect();
-        self.left_out = describe_left_out(&left, self.all.more_notes);
+        let is_cut =
+            |item: &&Item| matches!(item.part, Part::Goal | Part::Decision) && item.text.contains('…');
+        let cut = Vec::from_iter(taken.iter().flatten().filter(is_cut).map(|item| item.id.as_str()));
+        self.left_out = describe_left_out(&cut, &left, self.all.more_notes);
         self.items = taken.into_iter().flatten().collect();
         // A task's entries stand together and in their order, since a later one may overrule an earlier.
         let first_of =
@@ -102,7 +119,9 @@ impl Briefing {
 
     /// Gives up a little. `false` means that no item is left.
     pub fn shrink(&mut self) -> bool {
-        let size = FRAME_BYTES + self.id.len() + self.items.iter().map(Item::size).sum::<usize>();
+        let size = FRAME_BYTES
+            + self.id.len()
+            + self.items.iter().map(|item| item.size(self.all.medium)).sum::<usize>();
         self.fit(self.budget.min(size) * 7 / 8);
         !self.items.is_empty()
     }
@@ -132,7 +151,7 @@ fn heading(part: Part) -> &'static str {
     }
 }
 
-fn describe_left_out(left: &[&Item], more_notes: usize) -> Option<String> {
+fn describe_left_out(cut: &[&str], left: &[&Item], more_notes: usize) -> Option<String> {
     let nouns = [
         (Part::Goal, "goal"),
         (Part::Decision, "decision"),
@@ -148,6 +167,7 @@ fn describe_left_out(left: &[&Item], more_notes: usize) -> Option<String> {
         let whose = if ids.is_empty() { String::new() } else { format!(" ({})", some_of(&ids, 2)) };
         (number > 0).then(|| format!("{}{whose}", count(number, noun)))
     };
-    let parts: Vec<String> = nouns.into_iter().filter_map(describe).collect();
+    let partly = (!cut.is_empty()).then(|| format!("parts of {}", some_of(cut, 2)));
+    let parts: Vec<String> = partly.into_iter().chain(nouns.into_iter().filter_map(describe)).collect();
     (!parts.is_empty()).then(|| clip(&parts.join(", "), 200).into_owned())
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Sources;
 use super::gather::{body_of, persons_message};
 use super::item::{Item, Part};
+use super::lineage::ancestors;
 use super::notes::{RankedNote, Shortlist, closeness, first_current};
 use crate::Result;
 use crate::history::closings::Closings;
@@ -147,31 +148,39 @@ fn of_task(sources: &Sources<'_>, task: &Entry<Task>, topic: &Topic) -> Item {
 pub fn answers(sources: &Sources<'_>, agent: &Actor, is_new: IsNew<'_>) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for task in sources.index.marked(Kind::Task, Mark::Answered)?.only::<Task>() {
-        let is_waiting = task
-            .detail
-            .voices
-            .answered
-            .as_ref()
-            .is_some_and(|(to, key)| agent.is(to) && is_new(&Item::key_of_entry(&task, key)));
-        if !is_waiting || Timestamp::now().duration_since(task.modified) > NEWS_FOR {
-            continue;
+        if task.detail.voices.agent.as_ref().is_some_and(|name| agent.is(name)) {
+            items.extend(news_on(sources, &task, is_new));
         }
-        let log = TaskBody::new(&body_of(sources.index, &task)).log();
-        // What came before its latest question, it knew when it asked.
-        let is_question =
-            |entry: &LogEntry| !entry.is_persons() && (entry.is_kind("proposed") || entry.is_kind("blocked"));
-        let since = log.iter().rposition(is_question).unwrap_or(0);
-        // A clone makes every file new.
-        let is_old = |entry: &LogEntry| {
-            let time = entry.time.as_ref().and_then(|time| When::parse(time).ok());
-            time.is_some_and(|time| sources.now.duration_since(time.end(&TimeZone::UTC)) > NEWS_FOR)
-        };
-        let news = (since..log.len()).filter(|at| log[*at].is_news() && !is_old(&log[*at]));
-        items.extend(
-            news.map(|at| Item::of_entry(Part::Decision, &task, &log, at)).filter(|item| is_new(&item.key)),
-        );
     }
     Ok(items)
+}
+
+/// The same on a task's ancestors, where a change of plan is written.
+pub fn news_above(sources: &Sources<'_>, task: &Entry<Task>, is_new: IsNew<'_>) -> Result<Vec<Item>> {
+    Ok(ancestors(sources.index, task)?
+        .iter()
+        .flat_map(|ancestor| news_on(sources, ancestor, is_new))
+        .collect())
+}
+
+fn news_on(sources: &Sources<'_>, task: &Entry<Task>, is_new: IsNew<'_>) -> Vec<Item> {
+    let has_news =
+        task.detail.voices.latest_news.as_ref().is_some_and(|key| is_new(&Item::key_of_entry(task, key)));
+    if !has_news || Timestamp::now().duration_since(task.modified) > NEWS_FOR {
+        return Vec::new();
+    }
+    let log = TaskBody::new(&body_of(sources.index, task)).log();
+    // What came before its latest question, it knew when it asked.
+    let is_question =
+        |entry: &LogEntry| !entry.is_persons() && (entry.is_kind("proposed") || entry.is_kind("blocked"));
+    let since = log.iter().rposition(is_question).unwrap_or(0);
+    // A clone makes every file new.
+    let is_old = |entry: &LogEntry| {
+        let time = entry.time.as_ref().and_then(|time| When::parse(time).ok());
+        time.is_some_and(|time| sources.now.duration_since(time.end(&TimeZone::UTC)) > NEWS_FOR)
+    };
+    let news = (since..log.len()).filter(|at| log[*at].is_news() && !is_old(&log[*at]));
+    news.map(|at| Item::of_entry(Part::Decision, task, &log, at)).filter(|item| is_new(&item.key)).collect()
 }
 
 /// Those of an agent's waiting messages in which a person speaks of a task.

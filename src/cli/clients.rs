@@ -7,8 +7,9 @@ use clap::{Args, ValueEnum};
 use super::context::{Context, Execute};
 use super::screen::{bold, dim, line, warn};
 use crate::clients::{self, Client, Event, SetupRequest, hook};
-use crate::record::text::json;
+use crate::record::text::{count, json};
 use crate::workspace::Options;
+use crate::workspace::summary::TrailRequest;
 use crate::workspace::upkeep::FileAction;
 use crate::{Error, Result, git_setup};
 
@@ -96,6 +97,18 @@ impl Execute for Mcp {
     }
 }
 
+impl Execute for TrailRequest {
+    fn execute(self, context: &Context) -> Result<()> {
+        context.reply(&self.run(context.workspace()?)?, |screen, trail| {
+            let state = if trail.on { "Sessions are recorded" } else { "Sessions aren't recorded" };
+            line!(
+                screen,
+                format!("{state}. {} holds {}.", trail.folder.display(), count(trail.sessions, "session"))
+            );
+        })
+    }
+}
+
 /// The arguments are plain text, since a usage error's exit status would tell a client to go on.
 #[derive(Args)]
 #[command(
@@ -105,7 +118,7 @@ Example:
   galpi hook session-start --client claude < /dev/null"
 )]
 pub struct Hook {
-    /// session-start, prompt, before-tool, after-tool, subagent-start, compact or stop
+    /// session-start, prompt, before-tool, after-tool, tool-failed, subagent-start, compact, response, stop or session-end
     event: Option<String>,
     /// claude, codex, gemini or cursor
     #[arg(long, value_name = "NAME", default_value = "claude")]

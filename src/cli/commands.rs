@@ -120,6 +120,9 @@ pub enum Command {
     Mcp(clients::Mcp),
     /// Answer an agent client's hook
     Hook(clients::Hook),
+    /// Turn the private record of agents' sessions off or on, or erase it; for people only
+    #[command(after_help = "Examples:\n  galpi trail\n  galpi trail off\n  galpi trail erase")]
+    Trail(crate::workspace::summary::TrailRequest),
     /// Allow this workspace's checks over MCP, and its links to outside places
     Trust(setup::Trust),
     /// Bring in the tasks of beads, Backlog.md, Task Master or Taskwarrior; for people only
@@ -184,6 +187,7 @@ impl Execute for Command {
             Self::Serve(command) => command.execute(context),
             Self::Mcp(command) => command.execute(context),
             Self::Hook(command) => command.execute(context),
+            Self::Trail(command) => command.execute(context),
             Self::Trust(command) => command.execute(context),
             Self::Import(command) => command.execute(context),
             Self::Export => transfer::export(context),

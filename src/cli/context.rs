@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::Global;
 use super::bar::Bar;
 use super::screen::{Screen, bad, dim, line};
+use crate::briefing::Medium;
 use crate::record::text::{Text, json};
 use crate::store::Environment;
 use crate::workspace::{Options, Page, Reader};
@@ -77,8 +78,12 @@ impl Context {
             .or_else(|| environment.get("GALPI_DIR").map(PathBuf::from))
             .unwrap_or_else(|| ".".into());
         let bar = Arc::new(Bar::default());
-        let options =
-            Options { agent: global.agent, progress: bar.clone(), ..Options::new(folder, environment) };
+        let options = Options {
+            agent: global.agent,
+            medium: if global.json { Medium::Json } else { Medium::Text },
+            progress: bar.clone(),
+            ..Options::new(folder, environment)
+        };
         Self {
             options,
             is_json: global.json,

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::record::text::{clip, some_of};
 use crate::search::Hit;
 use crate::search::links::Link;
-use crate::workspace::records::{ContextRequest, LinksRequest, Search, Why};
+use crate::workspace::records::{ContextRequest, Found, LinksRequest, Search, Why};
 
 pub const SEARCH: &str = "Any word may match, and the best passage ranks first. In the query:
   \"exact phrase\"  must be there       -word  must not be       prefix*  starts a word
@@ -52,7 +52,21 @@ pub fn protect_excluded_words(mut arguments: Vec<OsString>) -> Vec<OsString> {
 impl Execute for Paged<Search, 10> {
     fn execute(self, context: &Context) -> Result<()> {
         let Self { request, paging } = self;
-        context.reply(&request.run(&context.read()?, paging.page())?, |screen, results| {
+        context.reply(&request.find(&context.read()?, paging.page())?, |screen, found| {
+            let results = match found {
+                Found::Records(results) => results,
+                Found::Sessions(turns) => {
+                    if turns.total == 0 {
+                        line!(screen, "No session matches.");
+                    }
+                    for turn in &turns.hits {
+                        let when = crate::record::When::Instant(turn.time).brief(screen::zone());
+                        line!(screen, dim(format!("{when} {}  ", turn.client)), bold(&turn.title));
+                        screen.block("  ", &turn.snippet);
+                    }
+                    return paging.footer(screen, turns.hits.len(), turns.total);
+                }
+            };
             for correction in &results.corrections {
                 line!(
                     screen,

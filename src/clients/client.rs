@@ -18,21 +18,28 @@ pub enum Event {
     /// Before a call of one of galpi's own tools, or of the one that starts a subagent.
     BeforeTool,
     AfterTool,
+    ToolFailed,
     SubagentStart,
     /// Before compaction, for a client that starts no session after it.
     Compact,
+    /// The agent's last words, for a client that doesn't give them at `Stop`.
+    Response,
     Stop,
+    SessionEnd,
 }
 
 impl Event {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self::SessionStart,
         Self::Prompt,
         Self::BeforeTool,
         Self::AfterTool,
+        Self::ToolFailed,
         Self::SubagentStart,
         Self::Compact,
+        Self::Response,
         Self::Stop,
+        Self::SessionEnd,
     ];
 
     pub fn name(self) -> &'static str {
@@ -43,6 +50,9 @@ impl Event {
             Self::AfterTool => "after-tool",
             Self::SubagentStart => "subagent-start",
             Self::Compact => "compact",
+            Self::ToolFailed => "tool-failed",
+            Self::Response => "response",
+            Self::SessionEnd => "session-end",
             Self::Stop => "stop",
         }
     }
@@ -66,11 +76,19 @@ impl Client {
         Event::ALL.into_iter().filter_map(move |event| Some((event, self.event_name(event)?)))
     }
 
-    /// `None` where it has no such hook, or its answer would reach no model.
+    /// Whether it documents that a hook's words reach the model. Otherwise they would count as heard, and be lost.
+    pub(super) fn can_hear(self, event: Event) -> bool {
+        self != Self::Cursor || !matches!(event, Event::Prompt | Event::ToolFailed)
+    }
+
+    /// `None` where it has no such hook, or none that is of use.
     pub(super) fn event_name(self, event: Event) -> Option<&'static str> {
         let [claude, codex, gemini, cursor] = match event {
             Event::SessionStart => ["SessionStart", "SessionStart", "SessionStart", "sessionStart"],
-            Event::Prompt => ["UserPromptSubmit", "UserPromptSubmit", "BeforeAgent", ""],
+            Event::Prompt => ["UserPromptSubmit", "UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt"],
+            Event::ToolFailed => ["PostToolUseFailure", "", "", "postToolUseFailure"],
+            Event::Response => ["", "", "", "afterAgentResponse"],
+            Event::SessionEnd => ["SessionEnd", "SessionEnd", "SessionEnd", "sessionEnd"],
             // Only Claude Code moves to a worktree within a session.
             Event::BeforeTool => ["PreToolUse", "", "", ""],
             Event::AfterTool => ["PostToolUse", "PostToolUse", "AfterTool", "postToolUse"],

@@ -2,8 +2,11 @@
 
 mod client;
 pub mod hook;
+mod input;
 mod instructions;
 mod json_text;
+mod outcome;
+mod recording;
 mod settings;
 mod setup;
 mod touched;

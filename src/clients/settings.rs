@@ -127,7 +127,9 @@ fn hook_entry(client: Client, event: Event) -> Value {
             }
         }
         _ => {
-            let hooks = json!([{ "type": "command", "command": command, "timeout": HOOK_SECONDS }]);
+            // Codex allows no longer, and neither client should be kept from exiting.
+            let seconds = if event == Event::SessionEnd { 3 } else { HOOK_SECONDS };
+            let hooks = json!([{ "type": "command", "command": command, "timeout": seconds }]);
             match event {
                 Event::BeforeTool => json!({ "matcher": "mcp__galpi__.*|^Agent$|^Task$", "hooks": hooks }),
                 _ => json!({ "hooks": hooks }),

@@ -72,6 +72,9 @@ pub fn set_up(workspace: &Workspace, client: Client, request: SetupRequest) -> R
     }
     if !request.dry_run && !request.remove && !changes.is_empty() {
         remarks.push(client.consent().to_owned());
+        if workspace.trails().is_some_and(|trails| trails.is_on()) {
+            remarks.push("A private trail of each session is kept for 30 days, outside the project: `galpi trail off`, `galpi trail erase`.".to_owned());
+        }
         remarks.push("Checks run over MCP only once you have read them and run `galpi trust`.".to_owned());
     }
     Ok(SetUp { client, dry_run: request.dry_run, changes, remarks })

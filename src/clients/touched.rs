@@ -2,34 +2,51 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use super::hook::Input;
 
-const MOST: usize = 5;
+const MOST_READ: usize = 5;
+const MOST_EDITED: usize = 50;
 const PATH_FIELDS: [&str; 5] = ["file_path", "filePath", "absolute_path", "notebook_path", "path"];
-const PATCH_LINES: [&str; 3] = ["*** Update File: ", "*** Add File: ", "*** Move to: "];
+const EDITING_TOOLS: [&str; 6] = ["edit", "write", "replace", "patch", "create", "delete"];
+const PATCH_LINES: [&str; 4] = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
 /// Codex has no tool for reading, and the others don't always use theirs.
 const READERS: [&str; 9] = ["cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content"];
 
-/// A shell's command or a patch. Codex may give the program and its arguments as a list.
-pub fn command_in(input: &Value) -> String {
-    match ["command", "cmd", "input"].iter().find_map(|field| input.get(field)) {
-        Some(Value::Array(words)) => words.last().and_then(Value::as_str).unwrap_or_default().to_owned(),
-        other => other.and_then(Value::as_str).unwrap_or_default().to_owned(),
-    }
+fn tool_is(input: &Input, words: &[&str]) -> bool {
+    let tool = input.tool_name.to_lowercase();
+    words.iter().any(|word| tool.contains(word))
 }
 
-pub fn files(tool: &str, input: &Value, cwd: &Path) -> Vec<PathBuf> {
-    let (tool, command) = (tool.to_lowercase(), command_in(input));
-    if ["grep", "glob", "search", "galpi"].iter().any(|word| tool.contains(word)) {
+fn named(input: &Input, cwd: &Path) -> Vec<PathBuf> {
+    PATH_FIELDS
+        .iter()
+        .filter_map(|field| input.tool_input[field].as_str())
+        .map(|path| cwd.join(path))
+        .collect()
+}
+
+pub fn is_patch(input: &Input) -> bool {
+    tool_is(input, &["patch"]) || input.command().trim_start().starts_with("apply_patch")
+}
+
+pub fn edited(input: &Input, cwd: &Path) -> Vec<PathBuf> {
+    let mut paths = if tool_is(input, &EDITING_TOOLS) { named(input, cwd) } else { Vec::new() };
+    if is_patch(input) {
+        let patched = input
+            .command()
+            .lines()
+            .filter_map(|line| PATCH_LINES.iter().find_map(|start| line.strip_prefix(start)));
+        paths.extend(patched.take(MOST_EDITED).map(|path| cwd.join(path.trim())));
+    }
+    paths
+}
+
+pub fn read_or_edited(input: &Input, cwd: &Path) -> Vec<PathBuf> {
+    if tool_is(input, &["grep", "glob", "search", "galpi"]) {
         return Vec::new();
     }
-    let mut paths: Vec<PathBuf> =
-        PATH_FIELDS.iter().filter_map(|field| input[field].as_str()).map(|path| cwd.join(path)).collect();
-    let patched =
-        command.lines().filter_map(|line| PATCH_LINES.iter().find_map(|start| line.strip_prefix(start)));
-    paths.extend(patched.map(|path| cwd.join(path.trim())));
-    let mut folder = cwd.to_owned();
-    for step in command.split(['|', ';', '&', '\n']).take(50) {
+    let (mut paths, mut folder) = ([named(input, cwd), edited(input, cwd)].concat(), cwd.to_owned());
+    for step in input.command().split(['|', ';', '&', '\n']).take(50) {
         let mut words = step.split_whitespace().map(|word| word.trim_matches(['\'', '"']));
         match words.next() {
             Some("cd") => folder.extend(words.next()),
@@ -40,5 +57,5 @@ pub fn files(tool: &str, input: &Value, cwd: &Path) -> Vec<PathBuf> {
         }
     }
     paths.dedup();
-    paths.into_iter().filter(|path| path.is_file()).take(MOST).collect()
+    paths.into_iter().filter(|path| path.is_file()).take(MOST_READ).collect()
 }

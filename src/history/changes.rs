@@ -60,6 +60,14 @@ impl Tree {
         self.status.commit.as_ref()
     }
 
+    pub fn branch(&self) -> Option<&String> {
+        self.status.branch.as_ref()
+    }
+
+    pub fn uncommitted(&self) -> impl Iterator<Item = &String> {
+        self.uncommitted.keys()
+    }
+
     /// For `start_changes`. They are digests, so that they name no file that is never committed.
     pub fn marks(&self) -> Option<String> {
         let marks: String = self.uncommitted.iter().take(MAX_MARKS).map(mark).collect();
@@ -90,12 +98,14 @@ impl Tree {
         coverage: &Coverage<'_>,
         task: &Record<Task>,
         last: Option<&Checkpoint>,
+        is_anothers: &dyn Fn(&str) -> bool,
     ) -> Result<Changes> {
         let commits = self.commits_of(coverage, task);
         let committed =
             commits.iter().flat_map(|commit| &commit.files).filter(|path| coverage.layout.is_work(path));
         let mut files = coverage.digests(&BTreeSet::from_iter(committed.map(|path| as_pattern(path))))?;
         files.extend(self.uncommitted.clone());
+        files.retain(|path, _| !is_anothers(path));
 
         let seen_last: foldhash::HashSet<String> = last.into_iter().flat_map(marks_in).collect();
         let earlier = match &task.detail.start_changes {
@@ -137,7 +147,7 @@ impl Tree {
     }
 
     /// What a merge, a rebase or a pull brought in isn't the task's.
-    fn commits_of(&self, coverage: &Coverage<'_>, task: &Record<Task>) -> Vec<Commit> {
+    pub fn commits_of(&self, coverage: &Coverage<'_>, task: &Record<Task>) -> Vec<Commit> {
         let (root, start) = (&coverage.layout.root, task.detail.start_commit.as_ref());
         if self.commit().is_none() || self.commit() == start {
             return Vec::new();

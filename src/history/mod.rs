@@ -10,6 +10,7 @@ pub mod gate;
 mod judge;
 mod listing;
 pub mod passes;
+pub mod recorded;
 pub mod runner;
 
 pub use chain::{Chain, Defect, mend_advice};

@@ -115,7 +115,9 @@ fn marks_of(record: &Record) -> impl Iterator<Item = Mark> {
         (
             Mark::Answered,
             task.is_some_and(|task| {
-                task.voices.answered.is_some() && task.status != crate::record::Status::Done
+                task.voices.agent.is_some()
+                    && task.voices.latest_news.is_some()
+                    && task.status != crate::record::Status::Done
             }),
         ),
         (Mark::Pinned, record.as_note().is_some_and(|note| note.pinned)),

@@ -48,6 +48,7 @@ pub fn serve(options: Options) -> Result<()> {
             .hint("An MCP client starts `galpi mcp`; `galpi setup` registers it with one.")
     };
     let options = Options {
+        medium: crate::briefing::Medium::Json,
         needs_trust: true,
         may_be_elsewhere: true,
         progress: Arc::new(crate::Quiet),

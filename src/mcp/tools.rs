@@ -52,7 +52,7 @@ fn resume() -> Tool {
 
 fn search() -> Tool {
     let action = Action::paged("", "search", 10, |search: &Search, workspace, page| {
-        search.run(&workspace.read(), page)
+        search.find(&workspace.read(), page)
     });
     let description = "Search all records by words or a question, in English, Korean, Chinese or Japanese.";
     let notes = &[("query", "May hold \"a phrase\", -word, prefix*, status: task: path: since: until:")];

@@ -133,6 +133,12 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// The end of `text` in at most `bytes`, from the start of a line unless the last is longer.
+pub fn last_lines(text: &str, bytes: usize) -> &str {
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..];
+    if end.len() == text.len() { text } else { end.split_once('\n').map_or(end, |(_, lines)| lines) }
+}
+
 /// The first `most` items, then how many more there are.
 pub fn some_of<T: AsRef<str>>(items: &[T], most: usize) -> String {
     let shown = items.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");

@@ -45,13 +45,29 @@ impl LogEntry {
     }
 }
 
+/// What a person was asked, if the entry at `at` needs that to be understood.
+pub fn question_before(log: &[LogEntry], at: usize) -> Option<&str> {
+    let mut unanswered = log[..at].iter().rev().take_while(|earlier| !earlier.is_news());
+    let entry = Some(&log[at]).filter(|entry| entry.is_news())?;
+    if !entry.is_verdict() {
+        return unanswered.find(|earlier| earlier.is_kind(BLOCKED)).map(|blocked| blocked.text.as_str());
+    }
+    // "Yes, but…" speaks of what was recommended. A chosen option is in the entry already.
+    let proposal = unanswered
+        .find(|earlier| earlier.is_kind("proposed"))
+        .filter(|_| !entry.text.starts_with("option "))?;
+    proposal.text.lines().find(|line| line.ends_with("(recommended)")).or(proposal.text.lines().next())
+}
+
 /// What the index knows of a log, so that only the logs that matter are read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Voices {
     pub has_decision: bool,
     pub has_verdict: bool,
-    /// The agent that holds the task or last wrote on it, and the key of the latest news for it.
-    pub answered: Option<(ActorName, String)>,
+    /// The one that holds the task, or else last wrote on it.
+    pub agent: Option<ActorName>,
+    /// That entry's key.
+    pub latest_news: Option<String>,
 }
 
 impl Voices {
@@ -63,7 +79,8 @@ impl Voices {
         Self {
             has_decision: log.iter().any(LogEntry::is_decision),
             has_verdict: log.iter().any(LogEntry::is_verdict),
-            answered: agent.cloned().zip(news.map(LogEntry::key)),
+            agent: agent.cloned(),
+            latest_news: news.map(LogEntry::key),
         }
     }
 }

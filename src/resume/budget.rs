@@ -1,18 +1,13 @@
 //! Making the summary fit. Whichever section is furthest over its share gives something up.
 
 use super::{ActiveTask, Resume};
+use crate::briefing::Medium;
 use crate::record::text::clip;
 use crate::{Error, Result};
 
 /// Fits the hook output limit of every agent client.
 pub const DEFAULT_BUDGET: usize = 6000;
 const MIN_BUDGET: usize = 200;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Medium {
-    Text,
-    Json,
-}
 
 /// Scales how much is gathered, so that a larger budget gives more and not only the same.
 #[derive(Debug, Clone, Copy)]
@@ -36,6 +31,8 @@ impl Room {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Section {
     Active,
+    Sessions,
+    Checkout,
     Briefing,
     Checkpoint,
     Notes,
@@ -44,13 +41,15 @@ pub(super) enum Section {
 }
 
 /// In the order in which they are read, each with its share in percent.
-pub(super) const SECTIONS: [(Section, usize); 6] = [
-    (Section::Active, 29),
-    (Section::Briefing, 28),
-    (Section::Checkpoint, 7),
-    (Section::Notes, 17),
-    (Section::Attention, 11),
-    (Section::Next, 8),
+pub(super) const SECTIONS: [(Section, usize); 8] = [
+    (Section::Active, 21),
+    (Section::Sessions, 22),
+    (Section::Checkout, 6),
+    (Section::Briefing, 20),
+    (Section::Checkpoint, 5),
+    (Section::Notes, 12),
+    (Section::Attention, 8),
+    (Section::Next, 6),
 ];
 
 fn json_size(value: &impl serde::Serialize) -> usize {
@@ -88,6 +87,8 @@ impl Resume {
         match (medium, section) {
             (Medium::Text, _) => self.section_text(section).len(),
             (_, Section::Active) => json_size(&self.active),
+            (_, Section::Sessions) => json_size(&self.sessions),
+            (_, Section::Checkout) => json_size(&self.checkout),
             (_, Section::Briefing) => json_size(&self.briefing),
             (_, Section::Checkpoint) => json_size(&(&self.last_checkpoint, self.counts)),
             (_, Section::Notes) => json_size(&self.notes),
@@ -110,6 +111,13 @@ impl Resume {
                 others.iter_mut().rev().any(ActiveTask::shrink)
                     || (others.len() <= 2 && first.is_some_and(ActiveTask::shrink))
                     || drop_last(&mut self.active, &mut self.omitted.active)
+            }
+            Section::Sessions => {
+                self.sessions.iter_mut().rev().any(super::sessions::shrink) || self.sessions.pop().is_some()
+            }
+            Section::Checkout => {
+                self.checkout.as_mut().is_some_and(|checkout| checkout.shrink())
+                    || self.checkout.take().is_some()
             }
             Section::Briefing => {
                 self.briefing.as_mut().is_some_and(|briefing| briefing.shrink())
@@ -170,7 +178,7 @@ impl ActiveTask {
 }
 
 /// Cuts `text` towards `floor` bytes. `false` means that it is there already.
-fn halve(text: &mut String, floor: usize) -> bool {
+pub(super) fn halve(text: &mut String, floor: usize) -> bool {
     let is_longer = text.len() > floor;
     if is_longer {
         *text = clip(text, (text.len() * 2 / 3).max(floor)).into_owned();

@@ -28,11 +28,16 @@ pub struct Doubts<'a> {
     in_hand: &'a [InHand],
     /// What each task in hand declares or has changed.
     changing: OnceCell<Vec<Vec<Pattern>>>,
+    tree: OnceCell<Option<Tree>>,
 }
 
 impl<'a> Doubts<'a> {
     pub fn new(sources: &'a Sources<'a>, judge: &'a Judge<'a>, in_hand: &'a [InHand]) -> Self {
-        Self { sources, judge, in_hand, changing: OnceCell::new() }
+        Self { sources, judge, in_hand, changing: OnceCell::new(), tree: OnceCell::new() }
+    }
+
+    pub fn tree(&self) -> Option<&Tree> {
+        self.tree.get_or_init(|| Tree::read(&self.judge.coverage).ok().flatten()).as_ref()
     }
 
     /// A task in hand, if such tasks account for the change to each of these files or patterns.
@@ -42,12 +47,12 @@ impl<'a> Doubts<'a> {
         }
         let changing = self.changing.get_or_init(|| {
             let coverage = &self.judge.coverage;
-            let tree = Tree::read(coverage).ok().flatten();
+
             let patterns_of = |(at, InHand { entry, .. }): (usize, &InHand)| {
-                let changes = tree
-                    .as_ref()
+                let changes = self
+                    .tree()
                     .filter(|_| at < MAX_ASKED)
-                    .and_then(|tree| tree.changes_of(coverage, entry, None).ok());
+                    .and_then(|tree| tree.changes_of(coverage, entry, None, &|_| false).ok());
                 let learned = changes.into_iter().flat_map(|changes| changes.files.into_keys());
                 learned.chain(entry.files.clone()).filter_map(|typed| Pattern::new(&typed).ok()).collect()
             };

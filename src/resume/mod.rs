@@ -2,10 +2,12 @@
 
 mod attention;
 mod budget;
+mod checkout;
 mod doubts;
 mod notes;
 mod overview;
 mod prose;
+mod sessions;
 mod work;
 
 use std::sync::Arc;
@@ -13,7 +15,8 @@ use std::sync::Arc;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 
-pub use budget::{DEFAULT_BUDGET, Medium};
+pub use crate::briefing::Medium;
+pub use budget::DEFAULT_BUDGET;
 pub use overview::{Counts, Few, Overview};
 
 use crate::Result;
@@ -25,11 +28,15 @@ use crate::lifecycle::Claims;
 use crate::record::task_body::{Criterion, LogEntry};
 use crate::record::{Actor, ActorName, Status, Task, TaskId};
 use crate::store::Layout;
+use crate::trail::{Session, Stopped};
 
 /// What the sections are gathered from.
 pub struct Sources<'a> {
     pub layout: &'a Arc<Layout>,
     pub memory: &'a briefing::Sources<'a>,
+    /// The latest in this checkout, and the id of the caller's own.
+    pub sessions: &'a [Session],
+    pub session: Option<&'a str>,
     pub index: &'a Index,
     pub caller: &'a Actor,
     pub now: &'a ZonedDateTime,
@@ -53,7 +60,12 @@ impl Sources<'_> {
 #[serde(rename_all = "camelCase")]
 pub struct Resume {
     pub active: Vec<ActiveTask>,
-    /// For the first of those. Its notes are among `notes`.
+    /// Sessions that left work without a handoff.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sessions: Vec<Stopped>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<checkout::Checkout>,
+    /// For the first task in hand. Its notes are among `notes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub briefing: Option<Briefing>,
     pub last_checkpoint: Option<LastCheckpoint>,
@@ -186,11 +198,26 @@ impl Resume {
             tasks.map(|task| Subject::of(sources.index, task)).collect::<Result<_>>()?;
         let (notes, notes_omitted) = notes::that_matter(sources, &doubts, &subjects, room)?;
         let first = subjects.into_iter().next().filter(|_| !in_hand.is_empty());
-        let briefing = first.map(|subject| work::brief(sources, subject, room)).transpose()?;
+        let briefing = first.map(|subject| work::brief(sources, subject, room, medium)).transpose()?;
         let attention = attention::gather(sources, &doubts, (&overview, &ready_order), &notes, room)?;
         let mut active: Vec<ActiveTask> =
             in_hand.iter().map(|task| work::describe(sources, task, room)).collect::<Result<_>>()?;
-        let next = work::next_step(sources, upcoming, &in_hand, &active)?;
+        let checkout = checkout::describe(
+            sources,
+            &doubts,
+            in_hand.first(),
+            last.as_ref().map(|last| last.modified),
+            room,
+        )?;
+        // Without git, there is no telling that nothing has changed.
+        let has_changes = checkout.is_some() || doubts.tree().is_none();
+        let sessions = sessions::unfinished(sources, &in_hand, last.as_ref(), has_changes);
+        let mut next = work::next_step(sources, upcoming, &in_hand, &active)?;
+        if let Some(step) =
+            next.as_mut().filter(|step| matches!(step.action, Action::Continue | Action::Close))
+        {
+            work::start_from_what_was_left(step, sessions.first(), checkout.as_ref());
+        }
         // Beyond the first few, a title is all that a reader takes in.
         active.iter_mut().skip(room.scale(3)).for_each(|task| _ = task.abridge());
         let mut resume = Self {
@@ -206,6 +233,8 @@ impl Resume {
             counts: Some(Counts { ready: ready_order.ready(sources.claims).len(), ..overview.counts }),
             now: sources.now.timestamp(),
             active,
+            sessions,
+            checkout,
             briefing: briefing.filter(|briefing| !briefing.is_empty()),
             notes,
             attention,

@@ -30,6 +30,13 @@ impl Resume {
                     .chain(more(self.omitted.active, "galpi task list"))
                     .collect(),
             ),
+            Section::Sessions => (
+                "Where work stopped",
+                self.sessions.iter().flat_map(|session| super::sessions::lines(session, self.now)).collect(),
+            ),
+            Section::Checkout => {
+                ("In git", self.checkout.iter().flat_map(|checkout| checkout.lines()).collect())
+            }
             Section::Briefing => {
                 let Some(briefing) = &self.briefing else { return String::new() };
                 return format!(

@@ -1,11 +1,12 @@
 //! The work itself: what is in hand, what was last confirmed, and the next step.
 
 use super::budget::Room;
+use super::checkout::Checkout;
 use super::doubts::Doubts;
 use super::overview::Overview;
 use super::{Action, ActiveTask, CheckpointedTask, LastCheckpoint, Sources, Step};
 use crate::Result;
-use crate::briefing::{Briefing, DEFAULT_BUDGET, Part, Subject};
+use crate::briefing::{Briefing, DEFAULT_BUDGET, Medium, Part, Subject};
 use crate::hint::{Call, call};
 use crate::history::Level;
 use crate::index::{Entry, OnlyKind};
@@ -15,6 +16,7 @@ use crate::policy::{ApprovalState, ApprovalStatus, closing_call};
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::clip;
 use crate::record::{ActorName, CheckpointFile, Document, Kind, Status, Task, markdown};
+use crate::trail::{State, Stopped};
 
 pub struct InHand {
     pub entry: Entry<Task>,
@@ -95,10 +97,11 @@ pub fn describe(sources: &Sources<'_>, InHand { entry, mine }: &InHand, room: Ro
 }
 
 /// Without what `describe` says of the task itself.
-pub fn brief(sources: &Sources<'_>, subject: Subject, room: Room) -> Result<Briefing> {
+pub fn brief(sources: &Sources<'_>, subject: Subject, room: Room, medium: Medium) -> Result<Briefing> {
     let id = subject.task().id().to_owned();
-    let mut briefing =
-        Briefing::gather(sources.memory, subject, 0, |item| item.id != id || item.part == Part::Decision)?;
+    let mut briefing = Briefing::gather(sources.memory, subject, medium, 0, |item| {
+        item.id != id || item.part == Part::Decision
+    })?;
     if room.scale(DEFAULT_BUDGET) > DEFAULT_BUDGET {
         briefing.fit(room.scale(DEFAULT_BUDGET));
     }
@@ -156,6 +159,28 @@ pub fn next_step(
         }
     }
     Ok(then)
+}
+
+/// The first open criterion may well be met by now. A failure or unlogged work is surer ground.
+pub fn start_from_what_was_left(step: &mut Step, session: Option<&Stopped>, checkout: Option<&Checkout>) {
+    let session = session.filter(|session| session.state != State::Running);
+    let failure = session.and_then(|session| session.failure.as_ref());
+    let is_unlogged =
+        checkout.is_some_and(|checkout| checkout.newer_than_log && checkout.task.as_ref() == Some(&step.id));
+    let first = match failure {
+        Some(failure) => format!("first make `{}` pass", clip(&failure.command, 120)),
+        None if is_unlogged || session.is_some_and(|session| !session.edited.is_empty()) => {
+            "first read the changes that no log entry explains".to_owned()
+        }
+        None => return,
+    };
+    step.reason = match step.action {
+        Action::Continue if !step.reason.is_empty() => {
+            format!("{first}. Not ticked, though it may be met: {}", step.reason)
+        }
+        _ => first,
+    };
+    step.action = Action::Continue;
 }
 
 fn step(

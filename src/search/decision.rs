@@ -5,6 +5,7 @@ use super::Topic;
 use crate::index::SearchableText;
 use crate::index::analyzer::units;
 use crate::record::task_body::{LogEntry, TaskBody};
+use crate::record::voices::question_before;
 
 const ASKING: [&str; 12] = [
     "decid", "decision", "agree", "approv", "chose", "settle", "결정", "정했", "정한", "합의", "승인", "기로",
@@ -20,7 +21,12 @@ pub fn deciding_entry(log: &[LogEntry], topic: &Topic) -> Option<usize> {
     // A proposal that was sent back has been settled by a later verdict, if there is one.
     let last_verdict = log.iter().rposition(LogEntry::is_verdict);
     let stands = |at: &usize| log[*at].is_decision() && (!log[*at].is_verdict() || Some(*at) == last_verdict);
-    let scored = (0..log.len()).filter(stands).map(|at| (topic.shared_with(&log[at].text), at));
+    let scored = (0..log.len()).filter(stands).map(|at| {
+        (
+            topic.shared_with(&format!("{}\n{}", question_before(log, at).unwrap_or_default(), log[at].text)),
+            at,
+        )
+    });
     scored.filter(|(shared, _)| *shared > 0).max().map(|(_, at)| at).or(last_verdict)
 }
 

@@ -6,6 +6,7 @@ use std::io;
 use super::ranking::{Scorer, starts_of};
 use super::topic::Topic;
 use crate::Result;
+use crate::index::letters::is_hangul;
 use crate::index::{Entry, Field, Index, TextReader};
 use crate::record::Kind;
 
@@ -25,6 +26,10 @@ const DOUBT_OF_STRETCHES: f32 = 0.3;
 const CLEARLY: f32 = 0.52;
 /// So many of the records that explain half of that get a closer look.
 const LEADERS: usize = 16;
+/// A word is rare if at most so many records have it.
+const RARE: usize = 2;
+/// The weight of the telling words of a terse prompt: two rare ones and a commoner.
+const TERSE: f32 = 2.5;
 /// How close to the best record another must come.
 const NEAR_BEST: f32 = 0.85;
 
@@ -49,6 +54,10 @@ fn look_up(text: &TextReader, topic: &Topic) -> io::Result<Vec<Matches>> {
         let factor = match (word.is_everyday, word.is_tail && documents.is_empty()) {
             (_, true) => 0.0,
             (true, _) => EVERYDAY_WEIGHT,
+            // A Korean verb has too many forms for a list of everyday ones.
+            _ if documents.is_empty() && word.clause.spellings[0][0].1.starts_with(is_hangul) => {
+                EVERYDAY_WEIGHT
+            }
             _ => 1.0,
         };
         let weight = factor * rarity(documents.len()) / rarity(1);
@@ -107,7 +116,7 @@ pub fn relevance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64, 
 /// The few records of `kinds` that clearly bear on `topic`, the best first. Usually there are none.
 pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) -> Result<Vec<Entry>> {
     let stretches = stretches(topic);
-    if stretches.is_empty() {
+    if topic.telling_words() == 0 {
         return Ok(Vec::new());
     }
     let mut found = index.with_text(kinds, |text| {
@@ -124,7 +133,12 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
         found.truncate(LEADERS);
         add_neighbours(text, topic, &words, &mut found)?;
         let clear = found.iter().filter(|leader| leader.share() >= CLEARLY);
-        Ok(Vec::from_iter(clear.map(|leader| (text.record_of(leader.document).0, leader.share()))))
+        let clear = clear.map(|leader| (leader.document, leader.share()));
+        let named = named_by_one_word(text, topic, &words)?.into_iter().map(|document| (document, CLEARLY));
+        let records = clear.chain(named).map(|(document, share)| (text.record_of(document), share));
+        Ok(Vec::from_iter(
+            records.filter(|((_, kind), _)| kinds.contains(kind)).map(|((key, _), share)| (key, share)),
+        ))
     })?;
 
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -132,6 +146,27 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
     let mut seen = foldhash::HashSet::default();
     let best = found.into_iter().filter(|(key, share)| *share >= floor && seen.insert(*key));
     best.take(most).filter_map(|(key, _)| index.by_key(key).transpose()).collect()
+}
+
+/// One rare word is enough for a note if it is a name from code, or if the prompt has hardly another
+/// and it is in the note's title.
+fn named_by_one_word(text: &TextReader, topic: &Topic, words: &[Matches]) -> io::Result<Vec<u32>> {
+    let is_terse = words.iter().filter(|word| word.is_telling).map(|word| word.weight).sum::<f32>() <= TERSE;
+    let mut found = Vec::new();
+    for (word, matches) in topic.words.iter().zip(words) {
+        if word.is_everyday || word.is_tail || matches.documents.len() > RARE {
+            continue;
+        }
+        if word.is_identifier {
+            found.extend(matches.documents.iter().map(|(document, _)| *document));
+        } else if is_terse {
+            text.frequencies(Field::Title, &word.clause.spellings[0][0].1, |document, _| {
+                found.push(document)
+            })?;
+        }
+    }
+    found.retain(|document| text.record_of(*document).1 == Kind::Note);
+    Ok(found)
 }
 
 /// One document against one stretch.

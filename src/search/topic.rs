@@ -37,6 +37,8 @@ pub(super) struct Word {
     pub is_everyday: bool,
     /// A later part of a word without spaces in it, which may be only its ending.
     pub is_tail: bool,
+    /// A name from code, such as `UnicodeDecodeError`, which nobody types by chance.
+    pub is_identifier: bool,
 }
 
 #[derive(Default)]
@@ -64,6 +66,13 @@ impl Topic {
                 }
             }
             topic.sentences.push(places);
+            let names = sentence.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            for name in names.filter(|name| name.trim_matches('_').matches('_').count() > 1) {
+                let clauses = Query::parse(&format!("\"{name}\""), |_, _| false).clauses;
+                for clause in clauses.into_iter().take(1) {
+                    topic.place_of(Word { clause, is_everyday: false, is_tail: false, is_identifier: true });
+                }
+            }
         }
         topic
     }
@@ -76,19 +85,28 @@ impl Topic {
         })
     }
 
+    pub fn telling_words(&self) -> usize {
+        self.words.iter().filter(|word| !word.is_everyday).count()
+    }
+
     /// How many of its telling words `text` has.
     pub fn shared_with(&self, text: &str) -> usize {
+        self.words_in(text).into_iter().filter(|place| !self.words[*place].is_everyday).count()
+    }
+
+    /// Which of its words `text` has, each as a number that stands for it.
+    pub fn words_in(&self, text: &str) -> Vec<usize> {
         if self.words.is_empty() {
-            return 0;
+            return Vec::new();
         }
         let (mut analyzer, mut terms) = (Analyzer::default(), foldhash::HashSet::default());
         for unit in units(text) {
             analyzer.terms(text, &unit, |term, _, _| _ = terms.insert(term.to_owned()));
         }
-        let is_there = |word: &&Word| {
+        let is_there = |word: &Word| {
             word.clause.spellings.iter().any(|sequence| sequence.iter().all(|(_, term)| terms.contains(term)))
         };
-        self.words.iter().filter(|word| !word.is_everyday).filter(is_there).count()
+        (0..self.words.len()).filter(|place| is_there(&self.words[*place])).collect()
     }
 }
 
@@ -106,8 +124,9 @@ fn words_in(chunk: &str) -> Vec<Word> {
         }
         let is_spaced = term.chars().all(|c| class(c) != Class::Unspaced);
         next_position = clause.position + if is_spaced { 1 } else { 2 };
-        let is_everyday = EVERYDAY_TERMS.contains(term) || term.len() == 1 || term.parse::<u8>().is_ok();
-        words.push(Word { is_everyday, is_tail: !is_spaced && !words.is_empty(), clause });
+        let is_everyday = EVERYDAY_TERMS.contains(term) || term.len() <= 2 || term.parse::<u8>().is_ok();
+        let is_identifier = term.len() >= 12 && clause.spellings.iter().any(|parts| parts.len() > 2);
+        words.push(Word { is_everyday, is_identifier, is_tail: !is_spaced && !words.is_empty(), clause });
     }
     words
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::record::text::{printable, with_lf};
 use crate::store::process::Finished;
 use values::Value;
-pub use values::{Depth, MIN_SECRET_BYTES};
+pub use values::{Depth, MIN_SECRET_BYTES, env_files, env_files_in};
 
 const KEPT_BYTES: usize = 4 << 10;
 const KEPT_LINES: usize = 40;

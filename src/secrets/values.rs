@@ -63,11 +63,17 @@ impl Value {
 impl Masker {
     /// `here` is the folder in which the caller works.
     pub fn new(environment: &Environment, layout: &Layout, here: &Path, depth: Depth) -> Self {
+        Self::with_env_files(environment, env_files(layout, here, depth))
+    }
+
+    pub fn with_env_files(environment: &Environment, mut files: Vec<PathBuf>) -> Self {
+        files.sort();
+        files.dedup();
         let mut values = Vec::new();
         for (name, value) in environment.iter() {
             add_variable(&mut values, name, value, None);
         }
-        for file in env_files(layout, here, depth) {
+        for file in files {
             let text = Text::decode(&read_file(&file).unwrap_or_default()).content;
             for (name, value) in variables_in(&text) {
                 add_variable(&mut values, &name, &value, Some(&file));
@@ -153,7 +159,13 @@ fn is_env_file(name: &str) -> bool {
     is_named_so && !TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-fn env_files(layout: &Layout, here: &Path, depth: Depth) -> Vec<PathBuf> {
+/// Those in one folder.
+pub fn env_files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_ENTRIES);
+    entries.filter(|entry| is_env_file(&entry.file_name().to_string_lossy())).map(|entry| entry.path())
+}
+
+pub fn env_files(layout: &Layout, here: &Path, depth: Depth) -> Vec<PathBuf> {
     let top = Repository::find(&layout.root).map(|repository| repository.top);
     let mut folders = vec![(layout.root.clone(), 0), (here.to_owned(), 2)];
     folders.extend(top.filter(|top| *top != layout.root).map(|top| (top, 2)));
@@ -180,7 +192,6 @@ fn env_files(layout: &Layout, here: &Path, depth: Depth) -> Vec<PathBuf> {
             ignored.filter(|path| path.file_name().is_some_and(|name| is_env_file(&name.to_string_lossy()))),
         );
     }
-    files.sort();
-    files.dedup();
+    files.retain(|file| file.exists());
     files
 }

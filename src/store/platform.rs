@@ -61,6 +61,10 @@ mod system {
         File::open(folder)?.sync_all()
     }
 
+    pub fn privately(options: &mut OpenOptions) -> &mut OpenOptions {
+        options.mode(0o600)
+    }
+
     /// Creates a folder, and those above it, for this user alone.
     pub fn create_private_folder(folder: &Path) -> io::Result<()> {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
@@ -145,6 +149,11 @@ mod system {
         let since = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let modified = since.map_or(0, |since| since.as_nanos() as i64);
         Identity { modified, changed: modified, inode: 0, is_hard_linked: false }
+    }
+
+    /// A user's own folders are theirs alone.
+    pub fn privately(options: &mut OpenOptions) -> &mut OpenOptions {
+        options
     }
 
     /// There is no such bit here, and most scripts have it elsewhere.
@@ -278,6 +287,41 @@ pub fn browser(address: &str) -> Command {
     let mut command = Command::new(program);
     command.args(before).arg(address);
     command
+}
+
+/// A process, told from a later one with its number by when it started.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Process {
+    pub id: u32,
+    started: u64,
+}
+
+impl Process {
+    /// `None` if it has exited, or the system doesn't tell. The fields are those of proc_pid_stat(5).
+    fn with_id(id: u32) -> Option<Self> {
+        let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+        fields.next().filter(|state| *state != "Z")?;
+        Some(Self { id, started: fields.nth(18)?.parse().ok()? })
+    }
+
+    /// The program that ran this one, perhaps through a shell or two, if it is called `name`.
+    pub fn of_caller(name: &str) -> Option<Self> {
+        for id in ancestors().take(4) {
+            let line = std::fs::read_to_string(format!("/proc/{id}/cmdline")).ok()?;
+            let mut words = line.split('\0').filter(|word| !word.starts_with('-'));
+            let program = words.next()?;
+            if !program.ends_with("sh") {
+                let script = words.next().filter(|_| program.ends_with("node"));
+                return Self::with_id(id).filter(|_| script.unwrap_or(program).contains(name));
+            }
+        }
+        None
+    }
+
+    pub fn is_alive(self) -> bool {
+        Self::with_id(self.id) == Some(self)
+    }
 }
 
 /// The processes above this one, from its parent up, as far as the system tells.

@@ -110,12 +110,6 @@ pub(super) fn statuses<'de, D: Deserializer<'de>>(
     each_parsed(deserializer, crate::record::Status::parse_filter)
 }
 
-pub(super) fn kinds<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Vec<crate::record::Kind>, D::Error> {
-    each_parsed(deserializer, crate::record::Kind::parse)
-}
-
 pub(super) fn require_text(text: &str, what: &str) -> Result<()> {
     if text.trim().is_empty() {
         return Err(Error::invalid(format!("{what} can't be empty")).hint("Say it in a few words."));

@@ -15,7 +15,7 @@ pub use log::{
     unpushed,
 };
 pub use merge::{merge_files, merge_text};
-pub use status::{Status, changed_since, status, uncommitted};
+pub use status::{Status, changed_lines, changed_since, status, uncommitted};
 
 use super::{Environment, Repository};
 use crate::Error;

@@ -11,6 +11,7 @@ use crate::store::{Layout, Repository};
 #[derive(Debug, Clone, Default)]
 pub struct Status {
     pub commit: Option<String>,
+    pub branch: Option<String>,
     /// Whether anything in the whole repository differs from the commit.
     pub is_dirty: bool,
     /// The tracked paths in the workspace that differ from it.
@@ -38,6 +39,8 @@ pub fn status(layout: &Layout) -> Option<Status> {
             b'?' => (&mut status.untracked, 1),
             _ => {
                 let commit = line.strip_prefix("# branch.oid ").filter(|commit| is_commit_id(commit));
+                let branch = line.strip_prefix("# branch.head ").filter(|branch| *branch != "(detached)");
+                status.branch = status.branch.or(branch.map(str::to_owned));
                 status.commit = status.commit.or(commit.map(str::to_owned));
                 continue;
             }
@@ -53,23 +56,7 @@ pub fn changed_since(layout: &Layout, commit: &str) -> Option<Vec<String>> {
     if !is_commit_id(commit) {
         return None;
     }
-    // Counting lines makes git compare content, which it otherwise does only while refreshing its index.
-    let changed = in_repository(
-        &layout.root,
-        &[
-            "-c",
-            "diff.autoRefreshIndex=false",
-            "diff",
-            "--numstat",
-            "--no-renames",
-            "--no-ext-diff",
-            "--no-textconv",
-            "--relative",
-            "-z",
-            commit,
-            "--",
-        ],
-    )?;
+    let changed = numstat(layout, commit, &[])?;
     let untracked = output(&layout.root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
     let mut paths: Vec<String> = changed
         .split('\0')
@@ -81,6 +68,25 @@ pub fn changed_since(layout: &Layout, commit: &str) -> Option<Vec<String>> {
     paths.sort_unstable();
     paths.dedup();
     Some(paths)
+}
+
+/// Counting lines makes git compare content, which it otherwise does only while refreshing its index.
+fn numstat(layout: &Layout, commit: &str, paths: &[&str]) -> Option<String> {
+    let options = "--literal-pathspecs -c diff.autoRefreshIndex=false diff --numstat --no-renames --no-ext-diff \
+                   --no-textconv --relative -z";
+    let arguments: Vec<&str> =
+        options.split(' ').chain([commit, "--"]).chain(paths.iter().copied()).collect();
+    in_repository(&layout.root, &arguments)
+}
+
+/// For each of these text files, the lines added and removed since the last commit.
+pub fn changed_lines(layout: &Layout, paths: &[&str]) -> foldhash::HashMap<String, (usize, usize)> {
+    let printed = if paths.is_empty() { None } else { numstat(layout, "HEAD", paths) }.unwrap_or_default();
+    let parse = |line: &str| {
+        let [added, removed, path] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { return None };
+        Some((path.to_owned(), (added.parse().ok()?, removed.parse().ok()?)))
+    };
+    printed.split('\0').filter_map(parse).collect()
 }
 
 /// The files under `folders` that differ from the last commit or are new.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::{Timestamp, ZonedDateTime};
 
+use crate::briefing::Medium;
 use crate::hint::{Hint, Wording};
 use crate::store::{Environment, StepHook};
 use crate::{Error, Progress, Quiet, Result};
@@ -25,6 +26,8 @@ pub struct Options {
     pub may_be_elsewhere: bool,
     pub progress: Arc<dyn Progress>,
     pub wording: Wording,
+    /// How results are given, for those that must fit a number of bytes.
+    pub medium: Medium,
     pub step_hook: Option<StepHook>,
 }
 
@@ -39,6 +42,7 @@ impl Options {
             may_be_elsewhere: false,
             progress: Arc::new(Quiet),
             wording: Hint::to_string,
+            medium: Medium::Json,
             step_hook: None,
         }
     }

@@ -60,7 +60,10 @@ impl Observed {
                 (Some(previous), _) => Changes::again(&work, previous.entry())?,
                 (None, Some(tree)) => {
                     let last = last.as_ref().map(|last| &last.detail.content);
-                    tree.with_before(&work, tree.changes_of(&work, task, last)?)?
+                    tree.with_before(
+                        &work,
+                        tree.changes_of(&work, task, last, &reader.edited_for_others(task))?,
+                    )?
                 }
                 (None, None) => Changes::default(),
             };

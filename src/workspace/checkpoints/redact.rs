@@ -68,6 +68,14 @@ pub fn redact(workspace: &Workspace, secret: &str) -> Result<Redacted> {
     drop(mail);
     workspace.read().index.discard()?;
     crate::workspace::summary::deliveries::forget(&workspace.read());
+    let in_trails = workspace.trails().map_or(Ok(0), |trails| trails.redact(&masker));
+    let sessions = in_trails.map_err(|cause| Error::io("take it out of the trail", &cause))?;
+    if sessions > 0 {
+        done.remarks.push(format!(
+            "It was taken out of the trail of {}.",
+            crate::record::text::count(sessions, "session")
+        ));
+    }
 
     if !masker.find(&Text::decode(&workspace.layout().read(SETTINGS_FILE)?).content).is_empty() {
         done.remarks.push(format!("{SETTINGS_FILE} holds it too. Take it out there by hand."));

@@ -23,7 +23,7 @@ pub use edit::EditText;
 pub use export::{Exported, export};
 pub use part::Extent;
 pub use relocate::{Left, Move, Moved};
-pub use search::Search;
+pub use search::{Found, Search};
 pub use set::Set;
 pub use show::{Show, Shown, ShownTask};
 pub use why::Why;

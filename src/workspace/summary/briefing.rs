@@ -21,8 +21,9 @@ impl Reader<'_> {
         is_wanted: impl Fn(&Item) -> bool,
     ) -> Result<Option<Briefing>> {
         let subject = Subject::of(&self.index, task)?;
-        let briefing =
-            self.with_memory(|sources| Briefing::gather(sources, subject, MAX_NOTES, is_wanted))?;
+        let briefing = self.with_memory(|sources| {
+            Briefing::gather(sources, subject, self.workspace.options.medium, MAX_NOTES, is_wanted)
+        })?;
         Ok(Some(briefing).filter(|briefing| !briefing.is_empty()))
     }
 
@@ -37,19 +38,44 @@ impl Reader<'_> {
         Ok(briefing)
     }
 
-    /// The active task that the caller touched last.
+    /// For a task that the caller has just begun. All that was decided by now is the briefing's to
+    /// tell, so only what comes later is news.
+    pub(crate) fn brief_at_start(&self, task: &Entry<Task>) -> Result<Option<Briefing>> {
+        let briefing = self.brief_caller(task, |_| true)?;
+        if self.workspace.is_agent() {
+            let heard = Heard::answers(self);
+            let above = self.with_memory(|sources| {
+                briefing::unasked::news_above(sources, task, &|key| !heard.has(key))
+            })?;
+            above.iter().for_each(|item| _ = heard.add(&item.key));
+        }
+        Ok(briefing)
+    }
+
+    /// The caller's active tasks, the one that was touched last first.
+    pub(crate) fn tasks_in_hand(&self) -> Result<Vec<Entry<Task>>> {
+        let mut active = self.index.tasks_with_status(Status::Active)?;
+        active.retain(|task| is_held_by(&task.detail, self.workspace.caller()));
+        active.sort_by_key(|task| std::cmp::Reverse(task.modified));
+        Ok(active)
+    }
+
     pub(crate) fn task_in_hand(&self) -> Result<Option<Entry<Task>>> {
-        let active = self.index.tasks_with_status(Status::Active)?.into_iter();
-        Ok(active
-            .filter(|task| is_held_by(&task.detail, self.workspace.caller()))
-            .max_by_key(|task| task.modified))
+        Ok(self.tasks_in_hand()?.into_iter().next())
     }
 
     /// What people have answered the calling agent, and it hasn't heard.
     pub(crate) fn new_answers(&self) -> Result<Vec<Item>> {
         let heard = Heard::answers(self);
         self.with_memory(|sources| {
-            briefing::unasked::answers(sources, self.workspace.caller(), &|key| !heard.has(key))
+            let is_new = &|key: &str| !heard.has(key);
+            let mut items = briefing::unasked::answers(sources, self.workspace.caller(), is_new)?;
+            for task in self.tasks_in_hand()?.iter().take(3) {
+                items.extend(briefing::unasked::news_above(sources, task, is_new)?);
+            }
+            let mut seen = foldhash::HashSet::default();
+            items.retain(|item| seen.insert(item.key.clone()));
+            Ok(items)
         })
     }
 }

@@ -5,11 +5,13 @@ pub mod deliveries;
 mod heard;
 mod listener;
 mod resume;
+mod trail;
 mod turn;
 
 pub use heard::{Heard, sessions_folder};
 pub use listener::Listener;
 pub use resume::ResumeRequest;
-pub use turn::end_turn;
+pub use trail::TrailRequest;
+pub use turn::{end_turn, is_from_stop_hook};
 
 pub use crate::resume::Medium;

@@ -11,6 +11,8 @@ use crate::resume::{Attention, DEFAULT_BUDGET, Medium, Resume, Sources};
 use crate::workspace::Reader;
 use crate::workspace::tasks::{Elsewhere, allows, approvals_elsewhere};
 
+const LATEST_SESSIONS: usize = 8;
+
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ResumeRequest {
@@ -27,6 +29,16 @@ impl Default for ResumeRequest {
 
 impl ResumeRequest {
     pub fn run(&self, reader: &Reader<'_>, medium: Medium) -> Result<Resume> {
+        self.for_session(reader, medium, None)
+    }
+
+    /// `session` is the asker's own, which only a hook knows.
+    pub(super) fn for_session(
+        &self,
+        reader: &Reader<'_>,
+        medium: Medium,
+        session: Option<&str>,
+    ) -> Result<Resume> {
         let workspace = reader.workspace;
         let mailbox = reader.mail()?.mailbox(workspace.caller().name())?;
         let mut elsewhere = if workspace.is_agent() { Vec::new() } else { held_agents(reader)? };
@@ -35,6 +47,8 @@ impl ResumeRequest {
             let sources = Sources {
                 layout: reader.layout,
                 memory,
+                sessions: &workspace.sessions(LATEST_SESSIONS),
+                session,
                 index: &reader.index,
                 caller: workspace.caller(),
                 now: &workspace.now(),

@@ -1,27 +1,24 @@
 //! The end of an agent's turn: what is worth one more.
 
-use jiff::{SignedDuration, Timestamp};
-
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::hint::call;
 use crate::inbox::FullMessage;
 use crate::index::{Entry, Stored};
-use crate::lifecycle::is_held_by;
+
+use crate::history::recorded::{changed_at, last_recorded};
 use crate::record::message::Purpose;
 use crate::record::name::is_within;
-use crate::record::task_body::TaskBody;
 use crate::record::text::{clip, count, one_line, some_of};
-use crate::record::time::When;
-use crate::record::{Document, Kind, Status, Task};
-use crate::search::links::checkpoints_of;
+use crate::record::{Kind, Task};
 use crate::store::git;
 use crate::store::patterns::{Pattern, covered_files};
 use crate::workspace::messages::InboxRequest;
 use crate::workspace::{Page, Reader};
 
 const MAIL_PREFACE: &str = "Work has arrived in your galpi inbox. Each text is its sender's. When one is dealt with, mark it: `galpi ack ID`.";
+const UNRECORDED: &str = "has no log entry or checkpoint since these files changed";
 /// Kept back for the preface, and for saying what was left out.
 const FRAME_BYTES: usize = 300;
 const MOST_REMINDERS: usize = 3;
@@ -37,6 +34,12 @@ struct Reminder {
 struct Said(Vec<String>);
 
 impl Stored for Said {}
+
+/// Some clients give a stop hook's words to the next hook as a prompt.
+pub fn is_from_stop_hook(prompt: &str) -> bool {
+    let start = &prompt[..prompt.floor_char_boundary(400)];
+    [MAIL_PREFACE, UNRECORDED, super::listener::ANSWERS_PREFACE].iter().any(|words| start.contains(words))
+}
 /// What the caller should hear before it stops, in at most `budget` bytes: the work that is due,
 /// and changes that its tasks don't record. Each is said once, as long as the index lasts.
 pub fn end_turn(reader: &Reader<'_>, budget: usize) -> Result<Option<String>> {
@@ -83,17 +86,16 @@ fn due_work(reader: &Reader<'_>) -> Result<Vec<FullMessage>> {
 /// A reminder for each of the caller's active tasks whose files changed after its last record.
 fn unrecorded_work(reader: &Reader<'_>) -> Result<Vec<Reminder>> {
     let mut reminders = Vec::new();
-    for task in reader.index.tasks_with_status(Status::Active)? {
-        if !is_held_by(&task.detail, reader.workspace.caller()) {
-            continue;
-        }
-        let (records, latest) = last_recorded(reader, &task)?;
-        let mut changed = files_of_work(reader, &task)?;
-        changed.retain(|path| changed_at(reader, path) > latest);
+    let (tasks, zone) = (reader.tasks_in_hand()?, reader.workspace.options.environment.zone());
+    for task in &tasks {
+        let (records, latest) = last_recorded(reader.layout, &reader.index, task, &zone)?;
+        let (mut changed, is_anothers) =
+            (files_of_work(reader, task, &tasks)?, reader.edited_for_others(task));
+        changed.retain(|path| changed_at(reader.layout, path) > latest && !is_anothers(path));
         if !changed.is_empty() {
             let (id, files) = (task.id(), one_line(&some_of(&changed, 3)));
             let text = format!(
-                "Your task {id} has no log entry or checkpoint since these files changed: {}. \
+                "Your task {id} {UNRECORDED}: {}. \
                      For whoever resumes it: `{}`, or a checkpoint if it is finished.",
                 clip(&files, 240),
                 call!("task log {} --handoff TEXT", id)
@@ -104,44 +106,21 @@ fn unrecorded_work(reader: &Reader<'_>) -> Result<Vec<Reminder>> {
     Ok(reminders)
 }
 
-/// How many log entries and checkpoints a task has, and when the latest was made, else the task.
-fn last_recorded(reader: &Reader<'_>, task: &Entry<Task>) -> Result<(usize, Option<Timestamp>)> {
-    let zone = reader.workspace.options.environment.zone();
-    let document = Document::from_bytes(Kind::Task, &reader.layout.read(&task.path)?)
-        .map_err(|problem| problem.at(&task.path))?;
-    let (log, checkpoints) = (TaskBody::new(document.body()).log(), checkpoints_of(&reader.index, task)?);
-    // Times are written to the second, or by hand not at all. The file's own time says more.
-    let sharpened = |time: Timestamp, modified: Timestamp| {
-        time.checked_add(SignedDuration::from_secs(1)).map_or(modified, |end| end.min(modified))
-    };
-    let logged = log.last().map(|entry| {
-        let written = entry.time.as_deref().and_then(|time| When::parse(time).ok());
-        written.map_or(task.modified, |when| sharpened(when.end(&zone), task.modified))
-    });
-    let created = task.created.map(|when| when.start(&zone).min(task.modified));
-    let checkpointed = checkpoints.iter().map(|file| sharpened(file.detail.content.time, file.modified));
-    Ok((log.len() + checkpoints.len(), checkpointed.chain(logged).chain(created).max()))
-}
-
-/// What git has seen change since the task began, within its `files` if it names any. Without git,
-/// those files.
-fn files_of_work(reader: &Reader<'_>, task: &Entry<Task>) -> Result<Vec<String>> {
-    let patterns: Vec<Pattern> = task.files.iter().filter_map(|typed| Pattern::new(typed).ok()).collect();
+/// What git has seen change since the task began, but for what only another of `all` declares.
+/// Without git, its own `files`.
+fn files_of_work(reader: &Reader<'_>, task: &Entry<Task>, all: &[Entry<Task>]) -> Result<Vec<String>> {
+    let patterns =
+        |task: &Entry<Task>| Vec::from_iter(task.files.iter().filter_map(|typed| Pattern::new(typed).ok()));
+    let (own, declared) = (patterns(task), Vec::from_iter(all.iter().flat_map(patterns)));
     let commit = task.detail.start_commit.as_ref();
     let Some(mut changed) = commit.and_then(|commit| git::changed_since(reader.layout, commit)) else {
-        return covered_files(reader.layout, &patterns);
+        return covered_files(reader.layout, &own);
     };
-    changed.retain(|path| match &patterns[..] {
-        [] => !is_within(path, reader.layout.home(Kind::Note)),
-        patterns => patterns.iter().any(|pattern| pattern.matches(path)),
+    changed.retain(|path| {
+        let is_in = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(path));
+        is_in(&own) || !(is_in(&declared) || is_within(path, reader.layout.home(Kind::Note)))
     });
     Ok(changed)
-}
-
-/// For a deleted file, when its folder last changed.
-fn changed_at(reader: &Reader<'_>, path: &str) -> Option<Timestamp> {
-    let whole = reader.layout.absolute(path);
-    whole.ancestors().find_map(|path| path.symlink_metadata().ok())?.modified().ok()?.try_into().ok()
 }
 
 /// The first messages that fit in `room` bytes. A long one is cut if it would leave nothing to show.

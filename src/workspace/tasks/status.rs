@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::report_change;
 use crate::briefing::Briefing;
+use crate::hint::call;
 use crate::index::Entry;
 use crate::lifecycle::{self, Edit, Event, Situation};
 use crate::plan::{cycle_through, describe_cycle};
@@ -83,8 +84,13 @@ impl Outset {
         };
         let close =
             workspace.agent().map(|_| ApprovalStatus::of(reader.layout, &task)).transpose()?.and_then(close);
+        let criteria =
+            if close.is_some() { reader.load(&task)?.1.task_body().criteria() } else { Vec::new() };
+        let open = || criteria.iter().filter(|criterion| !criterion.done);
+        let close =
+            close.map(|call| open().fold(call, |call, one| call.with(call!("--tick {}", one.number))));
         Ok(Self {
-            briefing: reader.brief_caller(&task, |_| true)?,
+            briefing: reader.brief_at_start(&task)?,
             close: close.map(|call| workspace.say(call.into())),
         })
     }
