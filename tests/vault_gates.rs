@@ -150,3 +150,36 @@ fn a_gate_that_may_be_hidden_stops_done_even_after_more_is_logged() {
         with_task(example).json("done t");
     }
 }
+
+#[test]
+fn a_box_indented_as_code_and_a_key_under_a_table_are_hidden_gates() {
+    for (text, line) in [
+        ("## Steps\n\t- [ ] a\n", 2),
+        ("## Steps\n\n    - [ ] a\n", 3),
+        ("- [x] a\n\n\t\t- [ ] b\n", 3),
+        ("+++\ntitle = 'T'\n[params]\ncolor = 'red'\nchecks = ['red']\n+++\n", 5),
+        ("+++\n[[menu.main]]\ndepends_on = ['Buy flour']\n+++\n", 3),
+    ] {
+        let sandbox = with_task(text);
+        let found = problems(&sandbox.open());
+        assert_eq!((found[0].code.as_ref(), found[0].line), ("HIDDEN_GATE", line), "{text}");
+        assert_eq!(sandbox.run("done t").status.code(), Some(3), "{text}");
+    }
+}
+
+#[test]
+fn what_only_resembles_a_gate_or_a_mistake_is_neither() {
+    for text in [
+        "```\n    - [ ] a\n```\n",
+        "Intro\n\n---\nCheck: the oven is hot\n---\n",
+        "---\ndue: {{date}}\n---\n",
+        "+++\ntitle = 'T'\n[params]\ncolor = 'red'\n+++\n",
+    ] {
+        let sandbox = with_task(text);
+        sandbox.write("notes/Coffee.md", "---\norigin: Ethiopia\n---\n");
+        sandbox.json("stage t");
+        assert_eq!(problems(&sandbox.open()), [], "{text}");
+        sandbox.json("done t");
+    }
+    assert_eq!(with_task("---\nscheduled: 2027-04-01\n---\n").show("t")["notBefore"], "2027-04-01");
+}

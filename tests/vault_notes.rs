@@ -183,3 +183,59 @@ fn a_template_is_no_broken_note() {
     sandbox.write("notes/daily.md", "---\ntitle: a: b\ndate: {{date}}\n---\n");
     assert_eq!(problems(&sandbox.open()).len(), 1);
 }
+
+#[test]
+fn a_toml_array_keeps_its_comments() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("notes/a.md", "+++\ntags = [\n  \"a\", # first\n  \"b\", # second\n  \"c\" # third\n]\n+++\n");
+    sandbox.json("set a tags+=x");
+    sandbox.json("set a tags-=b");
+    assert_eq!(
+        sandbox.read("notes/a.md"),
+        "+++\ntags = [\n  \"a\", # first\n  \"c\", # third\n  \"x\",\n]\n+++\n"
+    );
+}
+
+#[test]
+fn json_front_matter_is_not_displaced() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.md", "{\n  \"title\": \"Rye\"\n}\n\nText\n");
+    let before = sandbox.files();
+    assert!(sandbox.error("set a tags+=x", 3, "BROKEN_FILE")["message"].to_string().contains("JSON"));
+    assert_eq!(sandbox.files(), before);
+}
+
+#[test]
+fn a_new_body_keeps_the_heading_that_is_the_title() {
+    let sandbox = Sandbox::new();
+    for (path, name) in [("notes/a.md", "a"), ("tasks/b.md", "b")] {
+        sandbox.write(path, "# My Title\n\nold\n");
+        sandbox.json(&format!("edit {name} --body new"));
+        assert!(sandbox.read(path).ends_with("# My Title\n\nnew\n"));
+        sandbox.json(&format!("edit {name} --body '# Other'"));
+        assert!(!sandbox.read(path).contains("My Title"));
+    }
+}
+
+#[test]
+fn links_and_tags_without_quotes_and_in_shortcodes_are_read_and_follow_a_move() {
+    let sandbox = Sandbox::new();
+    let text = "---\nrelated: [[A]], [[Bee]]\ntags: [#a, #b]\n---\n[[Bee]] [x]({{< ref \"Bee.md\" >}}) {{% relref \"Bee#top\" %}}\n";
+    sandbox.write("notes/n.md", text);
+    sandbox.write("notes/Bee.md", "");
+    assert_eq!(sandbox.show("n")["tags"], serde_json::json!(["a", "b"]));
+    sandbox.json("move Bee Wasp");
+    assert_eq!(sandbox.read("notes/n.md"), text.replace("Bee", "Wasp"));
+    sandbox.json("set n tags+=c");
+    assert_eq!(sandbox.show("n")["tags"], serde_json::json!(["a", "b", "c"]));
+}
+
+#[test]
+fn a_slip_in_a_words_ending_is_corrected() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.md", "A decision about the library.\n");
+    for (typed, used) in [("decison", "decision"), ("decisoin", "decision"), ("librray", "library")] {
+        assert_eq!(sandbox.json(&format!("search {typed}"))["corrections"][0]["used"], used);
+    }
+}

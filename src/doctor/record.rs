@@ -79,6 +79,7 @@ pub(super) fn broken_pointers(reader: &Reader<'_>, source: &Head, edges: &[Edge]
         let (code, fault, hint) = match &found[..] {
             [_] => continue,
             [] if may_lead_to_no_record(reader.layout, source, edge) => continue,
+            [] if is_origin_in_words(edge) => continue,
             [] => {
                 let hint = "Correct or remove it. `galpi move` renames a record and keeps the links to it.";
                 ("BROKEN_LINK", "leads nowhere".to_owned(), hint)
@@ -101,6 +102,13 @@ pub(super) fn broken_pointers(reader: &Reader<'_>, source: &Head, edges: &[Edge]
         problems.push(Problem { span: edge.span.clone(), key: key.map(str::to_owned), ..problem });
     }
     Ok(problems)
+}
+
+/// People use `origin` for other things than a task: a country, or a source.
+fn is_origin_in_words(edge: &Edge) -> bool {
+    edge.relation == Relation::Origin
+        && !edge.target.starts_with("T-")
+        && markdown_stem(&edge.target).is_none()
 }
 
 /// A wikilink to a note that isn't written yet is an invitation, and a path may lead to any file.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::front_matter::{FrontMatter, KeyLines, indent_of};
+use super::front_matter::{FrontMatter, KeyLines, indent_of, opens_with_json};
 use super::text::{Text, line_at, lines_with_offsets};
 use super::yaml::{self, Node, scalar};
 use super::{Kind, Problem, hidden_gates, toml_front};
@@ -102,6 +102,10 @@ impl Document {
                     message,
                     "Move the comment to below it.",
                 ));
+            }
+            None if self.front.span.is_none() && opens_with_json(self.content()) => {
+                let message = "the front matter is JSON, which galpi neither reads nor edits";
+                return Err(Problem::new("INVALID_FRONT_MATTER", 1, message, "Write it as YAML or TOML."));
             }
             Some(index) => {
                 let lines = self.lines_of(index)?;
@@ -289,6 +293,10 @@ fn replaced_value(text: &str, lines: &KeyLines<'_>, old: &Node, new: &Node) -> S
 /// Parts a line into its value and what trails it: spaces, a comment and the line end.
 fn split_comment(line: &str) -> (&str, &str) {
     let whole = yaml::parse(line).ok();
+    // In `[#a, #b]`, the marks are those of tags.
+    if whole.is_none() && line.trim_end().ends_with(']') {
+        return line.split_at(line.trim_end().len());
+    }
     let mut marks = line.match_indices(" #").map(|(at, _)| at).take(16);
     let comment = marks.find(|&at| yaml::parse(&line[..at]).ok() == whole).unwrap_or(line.len());
     line.split_at(line[..comment].trim_end().len())

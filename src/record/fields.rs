@@ -7,7 +7,7 @@ use super::hidden_gates::{HIDDEN_GATE, is_gate};
 use super::keys::{self, Form};
 use super::name::file_stem;
 use super::yaml::{Node, same_key};
-use super::{ActorName, Document, Kind, Problem, link, synonyms, tags};
+use super::{ActorName, Document, Kind, Problem, link, synonyms, tags, template};
 
 pub struct Fields<'a> {
     kind: Kind,
@@ -49,6 +49,11 @@ impl<'a> Fields<'a> {
         let is_own = same_key(name, key);
         let problem = self.problem(code, if is_own { key } else { name }, message, hint).about_key(key);
         let is_harmless = key == "created" || !(is_own || is_gate(key));
+        let written = self.front.place_of(self.text, name).map_or("", |(_, value)| &self.text[value]);
+        // A task's template, whose date is filled in when it is copied.
+        if (is_harmless || key == "deadline") && template::has_placeholder(written) {
+            return;
+        }
         if is_harmless { self.doubts.push(problem) } else { self.problems.push(problem) }
     }
 

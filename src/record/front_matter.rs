@@ -77,7 +77,7 @@ impl FrontMatter {
                 }
             }
         } else {
-            yaml::parse(source)
+            yaml::parse(source).or_else(|error| yaml::parse(&with_quotes_added(source)).map_err(|_| error))
         };
         let entries = match parsed {
             Ok(Node::Map(entries)) => entries,
@@ -181,6 +181,31 @@ impl FrontMatter {
     pub fn key_lines<'a>(&self, text: &'a str) -> Vec<KeyLines<'a>> {
         self.span.clone().map_or_else(Vec::new, |span| key_lines(text, span))
     }
+}
+
+/// `source` with the quotes that people leave out of `[[A]], [[B]]` and `[#a, #b]`.
+fn with_quotes_added(source: &str) -> String {
+    let mended = |line: &str| {
+        let content = line.trim_start();
+        let after_mark = content.strip_prefix("- ").or_else(|| Some(&content[split_key(content)?.1..]))?;
+        let (start, value) = (&line[..line.len() - after_mark.len()], after_mark.trim());
+        let inside = value.strip_prefix('[').filter(|_| yaml::parse(value).is_err())?;
+        let quoted = if (inside.starts_with('[') && inside.contains("]]")) || inside.contains("](") {
+            Node::from(value)
+        } else {
+            let items = inside.strip_suffix(']').filter(|items| !items.contains(['"', '\'', '[', '{']))?;
+            let items: Vec<&str> = items.split(',').map(str::trim).collect();
+            items.iter().any(|item| item.starts_with('#')).then(|| Node::list(items))?
+        };
+        Some(format!("{start} {}", quoted.inline(false)))
+    };
+    source.lines().map(|line| mended(line).unwrap_or_else(|| line.to_owned()) + "\n").collect()
+}
+
+/// Hugo also takes a JSON object at the top of a file for front matter.
+pub fn opens_with_json(text: &str) -> bool {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    text.trim_start().starts_with('{') && values.next().is_some_and(|first| first.is_ok())
 }
 
 pub fn indent_of(line: &str) -> &str {

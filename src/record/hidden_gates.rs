@@ -10,7 +10,7 @@ use super::front_matter::{fences, key_lines};
 use super::markdown::{after_comments, code_blocks, unclosed_block};
 use super::task_body::TaskBody;
 use super::text::{line_at, lines_with_offsets};
-use super::{Kind, Problem, synonyms};
+use super::{Kind, Problem, synonyms, toml_front};
 
 pub const HIDDEN_GATE: &str = "HIDDEN_GATE";
 
@@ -23,12 +23,26 @@ pub fn is_gate(key: &str) -> bool {
 
 /// Each is a problem of the task, so it can't be closed until a person has looked.
 pub(super) fn report(fields: &mut Fields<'_>, body: &TaskBody<'_>) {
+    report_gates_in_tables(fields);
     let [above, log, below] = body.sections();
     let body_start = fields.front.body_start;
     for (start, part) in [(body_start, above), (body_start + above.len() + log.len(), below)] {
         let found = [box_in_block(part), stray_front_matter(part)];
         for (at, message, hint) in found.into_iter().flatten() {
             let problem = Problem::new(HIDDEN_GATE, line_at(fields.text, start + at), message, hint);
+            fields.problems.push(problem.placed_in(fields.text, fields.front));
+        }
+    }
+}
+
+/// In TOML, a key that is added at the end belongs to the last table.
+fn report_gates_in_tables(fields: &mut Fields<'_>) {
+    let Some(span) = fields.front.span.clone().filter(|_| fields.front.is_toml(fields.text)) else { return };
+    for (name, at) in toml_front::keys_in_tables(&fields.text[span.clone()]) {
+        if synonyms::meant(Kind::Task, &name).is_some_and(|key| is_gate(key.name)) {
+            let message = format!("`{name}` belongs to the table above it, so it isn't read");
+            let line = line_at(fields.text, span.start + at);
+            let problem = Problem::new(HIDDEN_GATE, line, message, "Move it above the first [table].");
             fields.problems.push(problem.placed_in(fields.text, fields.front));
         }
     }
@@ -50,7 +64,7 @@ pub(super) fn has_box_in_unclosed_block(text: &str) -> bool {
 }
 
 fn box_in_block(text: &str) -> Option<Finding> {
-    let may_have_block = text.contains("```") || text.contains("~~~") || text.contains('<');
+    let may_have_block = ["```", "~~~", "<", "\t", "    "].iter().any(|mark| text.contains(mark));
     if !may_have_block || !has_open_box(text) {
         return None;
     }
@@ -66,6 +80,11 @@ fn box_in_block(text: &str) -> Option<Finding> {
                     "Close it where the code ends.",
                 ))
             }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if has_open_box(block) => Some((
+                span.start,
+                "these lines are indented as code, so their check boxes are no criteria",
+                "Indent them less, or put them between code fences if they are an example.",
+            )),
             Event::Start(Tag::HtmlBlock) if has_open_box(block) && !is_closed_html(block) => Some((
                 span.start,
                 "this HTML runs on over check boxes, so they are no criteria",
@@ -110,6 +129,14 @@ fn keys_at_start(text: &str) -> Vec<&'static str> {
     if lines
         .first()
         .is_none_or(|first| text[span.start..first.span.start].lines().any(|line| !line.starts_with('#')))
+    {
+        return Vec::new();
+    }
+    // `Check: the oven is hot`, with a rule below it, is a heading.
+    if let [only] = &lines[..]
+        && only.key.starts_with(char::is_uppercase)
+        && text[only.value_start..only.span.end].split_whitespace().count() > 2
+        && !text[only.value_start..only.span.end].contains(['[', ','])
     {
         return Vec::new();
     }

@@ -153,6 +153,7 @@ fn may_link_to_record(markdown: &str, source: &str) -> bool {
         !is_address(target.split(' ').next().unwrap_or_default()) && may_be_record(target, source)
     };
     markdown.contains("[[")
+        || markdown.contains("ref \"")
         || memchr::memchr2_iter(b'.', b']', bytes)
             .any(|at| if bytes[at] == b'.' { names_markdown(at) } else { opens_path(at) })
 }
@@ -183,8 +184,22 @@ pub fn to_any_file(markdown: &str) -> Vec<Link> {
         let unused_label = is_unused.then(|| start + 1..start + 1 + label.len());
         links.extend(link.map(|link| Link { unused_label, ..link }));
     }
+    links.extend(in_shortcodes(markdown));
     links.sort_by_key(|link| link.span.start);
     links.into_iter().map(|link| link.placed_in(markdown)).collect()
+}
+
+/// Hugo's `{{< ref "b.md" >}}` and `relref`. Like a wikilink, they find a page by its name in any folder.
+fn in_shortcodes(markdown: &str) -> impl Iterator<Item = Link> {
+    markdown.match_indices("ref \"").filter_map(|(at, opening)| {
+        let before = markdown[..at].trim_end_matches("rel").trim_end_matches(' ');
+        if !before.ends_with("{{<") && !before.ends_with("{{%") {
+            return None;
+        }
+        let start = at + opening.len();
+        let end = start + markdown[start..].find(['"', '\n'])?;
+        Link::new(LinkType::WikiLink { has_pothole: false }, &markdown[start..end], start..end)
+    })
 }
 
 fn in_html(markdown: &str, span: Range<usize>) -> Vec<Link> {

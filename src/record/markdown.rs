@@ -183,6 +183,16 @@ pub fn title(body: &str) -> Option<String> {
     Some(first.text()).filter(|title| !title.is_empty())
 }
 
+/// `new` below the heading that gives `old` its title, unless it has one of its own.
+pub fn keeping_title(old: &str, new: &str) -> String {
+    match headings(after_comments(old)).next() {
+        Some(heading) if title(old).is_some() && title(new).is_none() => {
+            format!("{}\n\n{}", heading.source.trim_end(), new.trim_start_matches(['\r', '\n']))
+        }
+        _ => new.to_owned(),
+    }
+}
+
 /// `text` from its first line that a reader sees.
 pub fn after_comments(text: &str) -> &str {
     let mut rest = text.trim_start();

@@ -9,7 +9,7 @@ use super::time::format_minutes;
 use super::yaml::{Node, same_key};
 
 /// Each with the key that it means. Of two that a file has, the earlier counts first.
-const SYNONYMS: [(&str, &str); 16] = [
+const SYNONYMS: [(&str, &str); 17] = [
     ("tag", "tags"),
     ("keywords", "tags"),
     ("alias", "aliases"),
@@ -18,6 +18,7 @@ const SYNONYMS: [(&str, &str); 16] = [
     ("date", "created"),
     ("due", "deadline"),
     ("due_date", "deadline"),
+    ("scheduled", "not_before"),
     ("check", "checks"),
     ("depends", "depends_on"),
     ("dependencies", "depends_on"),

@@ -313,24 +313,30 @@ fn expand_compound(text: &TextReader, clause: &mut Clause) -> io::Result<()> {
     Ok(())
 }
 
+/// `word` with one of its last letters dropped, added, changed or swapped with the next.
+fn one_slip_away(word: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for at in word.len().saturating_sub(8).max(4)..word.len() {
+        let (start, letter, rest) = (&word[..at], &word[at..=at], &word[at + 1..]);
+        words.push(format!("{start}{rest}"));
+        if !rest.is_empty() {
+            words.push(format!("{start}{}{letter}{}", &rest[..1], &rest[1..]));
+        }
+        for other in 'a'..='z' {
+            words.extend([format!("{start}{other}{rest}"), format!("{start}{other}{letter}{rest}")]);
+        }
+    }
+    words
+}
+
 /// The term that a misspelt word most likely meant: the nearest, then the commonest. People
 /// seldom get the first letter wrong, except by swapping it with the second. With it comes the key
 /// of a record that has it.
 fn nearest_term(text: &TextReader, word: &str) -> io::Result<Option<(String, i64)>> {
     let allowed = if word.len() < 8 { 1 } else { 2 };
     let stemmed = stem(word);
-    // A slip can keep the stemmer from seeing an ending, so the word is also tried without one.
-    let unsuffixed = super::english::ENDINGS
-        .iter()
-        .flat_map(|ending| [*ending, ending.trim_end_matches('s')])
-        .filter_map(|ending| {
-            let cut = word.len().checked_sub(ending.len()).filter(|cut| *cut >= 4 && ending.len() >= 4)?;
-            [cut, cut + 1]
-                .into_iter()
-                .find(|cut| strsim::osa_distance(&word[*cut..], ending) == 1)
-                .map(|cut| stem(&format!("{}{ending}", &word[..cut])))
-        });
-    let repaired: Vec<String> = unsuffixed.collect();
+    // A slip can keep the stemmer from seeing an ending, so slips are also undone before stemming.
+    let repaired: foldhash::HashSet<String> = one_slip_away(word).iter().map(|word| stem(word)).collect();
     let mut near: Vec<(usize, std::cmp::Reverse<u32>, String)> = Vec::new();
     for start in [word[..1].to_owned(), format!("{}{}", &word[1..2], &word[..1])] {
         text.terms_from(&start, |term, documents| {
@@ -338,7 +344,7 @@ fn nearest_term(text: &TextReader, word: &str) -> io::Result<Option<(String, i64
                 .into_iter()
                 .filter(|form| form.len().abs_diff(term.len()) <= allowed)
                 .map(|form| strsim::osa_distance(form, term));
-            let distance = distances.chain(repaired.iter().any(|form| form == term).then_some(1)).min();
+            let distance = distances.chain(repaired.contains(term).then_some(1)).min();
             if let Some(distance) = distance.filter(|distance| {
                 *distance <= allowed
                     && term.len() > 2 * distance + 1

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::Changed;
 use crate::hint::{call, hint};
 use crate::record::text::{line_at, with_lf};
-use crate::record::{Editable, Kind, Task};
+use crate::record::{Editable, Kind, Task, markdown};
 use crate::search::lookup::Precision;
 use crate::store::platform;
 use crate::workspace::access::{Draft, immutable};
@@ -110,7 +110,7 @@ impl EditText {
 fn edit_task(draft: &mut Draft<Task>, change: &Change<'_>) -> Result<()> {
     let (body, log) = (draft.task_body(), draft.task_body().log());
     let edited = match change {
-        Change::Body(text) => body.with_description(text),
+        Change::Body(text) => body.with_description(&with_title_kept(draft, text)),
         Change::Replace { old, new } => replaced(draft, &body.find_in_description(&with_lf(old)), old, new)?,
     };
     draft.set_body(&edited)?;
@@ -125,7 +125,7 @@ fn edit_note(draft: &mut Draft, change: &Change<'_>) -> Result<()> {
     let edited = match change {
         Change::Body(text) => {
             let gap = if draft.document.front().span.is_some() { "\n" } else { "" };
-            format!("{gap}{}\n", with_lf(text).trim_matches('\n'))
+            format!("{gap}{}\n", with_lf(&with_title_kept(draft, text)).trim_matches('\n'))
         }
         Change::Replace { old, new } => {
             let places: Vec<usize> =
@@ -134,6 +134,14 @@ fn edit_note(draft: &mut Draft, change: &Change<'_>) -> Result<()> {
         }
     };
     draft.set_body(&edited)
+}
+
+/// A record that has its title from its opening heading would lose it with the old body.
+fn with_title_kept<D: Editable>(draft: &Draft<D>, text: &str) -> String {
+    if draft.document.front().get("title").is_some_and(|title| !title.is_blank()) {
+        return text.to_owned();
+    }
+    markdown::keeping_title(draft.document.body(), text)
 }
 
 /// The body with `new` in place of `old`, which must stand at just one of `places`.
