@@ -167,6 +167,7 @@ fn another_client_continues_and_a_handoff_ends_it() {
         [REQUEST, ERROR, "claude ended", "a.py"].iter().all(|words| summary.contains(words)),
         "{summary}"
     );
+    assert!(summary.contains("galpi task start T --take"), "{summary}");
     assert!(sandbox.text("--agent claude resume").contains("first make `pytest -q` pass"));
     for budget in [200, 500, 900, 1500] {
         assert!(
@@ -184,6 +185,28 @@ fn another_client_continues_and_a_handoff_ends_it() {
         "{summary}"
     );
     sandbox.json("task log T --handoff 'Decode is next'");
+    assert_eq!(sandbox.json("resume")["sessions"], Value::Null);
+}
+
+#[test]
+fn a_failure_stands_through_other_work_slips_and_runs_that_tell_nothing() {
+    let sandbox = in_hand();
+    let mut unfinished = shell("claude", "pytest -q", 0, "");
+    unfinished.1["tool_input"]["run_in_background"] = true.into();
+    for step in [
+        edit(&sandbox, "claude", "a.py"),
+        failing("claude"),
+        unfinished,
+        shell("claude", "pytest -q | head -1", 0, "F.."),
+        shell("claude", "cat settings.ini && pytets", 127, "CONTENT\npytets: command not found"),
+    ] {
+        send(&sandbox, "claude", "s", step);
+    }
+    sandbox.json("task add Typo --id U");
+    sandbox.json("done U");
+    assert_eq!(sandbox.json("resume")["sessions"][0]["failure"]["command"], "pytest -q");
+    assert!(!kept(&sandbox).contains("CONTENT"));
+    sandbox.json("done T --tick 1");
     assert_eq!(sandbox.json("resume")["sessions"], Value::Null);
 }
 

@@ -118,7 +118,7 @@ Example:
   galpi hook session-start --client claude < /dev/null"
 )]
 pub struct Hook {
-    /// session-start, prompt, before-tool, after-tool, tool-failed, subagent-start, compact, response, stop or session-end
+    /// session-start, prompt, before-tool, after-tool, tool-failed, subagent-start, compact, response, stop, stop-failed or session-end
     event: Option<String>,
     /// claude, codex, gemini or cursor
     #[arg(long, value_name = "NAME", default_value = "claude")]

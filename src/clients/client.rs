@@ -25,11 +25,13 @@ pub enum Event {
     /// The agent's last words, for a client that doesn't give them at `Stop`.
     Response,
     Stop,
+    /// A turn has ended in an error, such as a limit.
+    StopFailed,
     SessionEnd,
 }
 
 impl Event {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::SessionStart,
         Self::Prompt,
         Self::BeforeTool,
@@ -39,6 +41,7 @@ impl Event {
         Self::Compact,
         Self::Response,
         Self::Stop,
+        Self::StopFailed,
         Self::SessionEnd,
     ];
 
@@ -52,6 +55,7 @@ impl Event {
             Self::Compact => "compact",
             Self::ToolFailed => "tool-failed",
             Self::Response => "response",
+            Self::StopFailed => "stop-failed",
             Self::SessionEnd => "session-end",
             Self::Stop => "stop",
         }
@@ -87,6 +91,7 @@ impl Client {
             Event::SessionStart => ["SessionStart", "SessionStart", "SessionStart", "sessionStart"],
             Event::Prompt => ["UserPromptSubmit", "UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt"],
             Event::ToolFailed => ["PostToolUseFailure", "", "", "postToolUseFailure"],
+            Event::StopFailed => ["StopFailure", "", "", ""],
             Event::Response => ["", "", "", "afterAgentResponse"],
             Event::SessionEnd => ["SessionEnd", "SessionEnd", "SessionEnd", "sessionEnd"],
             // Only Claude Code moves to a worktree within a session.

@@ -77,7 +77,9 @@ fn words(workspace: &Workspace, client: Client, event: Event, input: &Input) -> 
         said.extend(listener.answers()?);
     }
     let more = match event {
-        Event::SessionStart | Event::ToolFailed | Event::Response | Event::SessionEnd => Ok(None),
+        Event::SessionStart | Event::ToolFailed | Event::Response | Event::StopFailed | Event::SessionEnd => {
+            Ok(None)
+        }
         Event::Prompt => listener.on_prompt(input.typed_prompt()),
         Event::BeforeTool => {
             listener.before_delegating(input.tool_input["prompt"].as_str().unwrap_or_default()).map(|()| None)

@@ -12,8 +12,9 @@ const TAIL_BYTES: usize = 8 << 10;
 const EXIT_FIELDS: [&str; 2] = ["exitCode", "exit_code"];
 const OUTPUT_FIELDS: [&str; 4] = ["llmContent", "output", "stdout", "stderr"];
 const EXIT_LINES: [&str; 4] = ["Exit code ", "Exit code: ", "Exit Code: ", "Process exited with code "];
-/// What Gemini CLI adds after the output.
-const TRAILERS: [&str; 3] = ["Process Group PGID: ", "Background PIDs: ", "</untrusted_context>"];
+/// What Gemini CLI puts around the output.
+const TRAILERS: [&str; 4] =
+    ["<untrusted_context>", "Process Group PGID: ", "Background PIDs: ", "</untrusted_context>"];
 
 pub struct Outcome {
     pub exit: Option<i32>,
@@ -48,14 +49,19 @@ pub fn of(client: Client, event: Event, input: &Input) -> Outcome {
     let is_failure = event == Event::ToolFailed;
     let is_told_in_words = client != Client::Claude || is_failure;
     let exit = given.or_else(|| texts.iter().filter(|_| is_told_in_words).find_map(told));
-    let is_silence_success = !is_failure && client != Client::Codex && response["error"].is_null();
+    let has_ended =
+        ["run_in_background", "is_background"].iter().all(|field| input.tool_input[field] != true)
+            && response["backgroundTaskId"].is_null()
+            && response["interrupted"] != true;
+    let is_silence_success =
+        has_ended && !is_failure && client != Client::Codex && response["error"].is_null();
     let is_own =
         |line: &&str| exit_in(line).is_none() && !TRAILERS.iter().any(|start| line.starts_with(start));
     let lines: Vec<&str> = texts.iter().flat_map(|text| end_of(text).lines()).filter(is_own).collect();
     Outcome {
         exit: exit.or(is_silence_success.then_some(0)),
         has_failed: is_failure || exit.is_some_and(|exit| exit != 0) || !response["error"].is_null(),
-        output: lines.join("\n"),
+        output: lines.join("\n").trim_start_matches("Output: ").to_owned(),
         is_cut: texts.iter().any(|text| text.len() > TAIL_BYTES),
     }
 }

@@ -59,7 +59,7 @@ impl Recorder<'_> {
         match self.event {
             Event::SessionStart if input.source.as_deref() == Some("compact") => vec![What::Compacted],
             Event::Compact => vec![What::Compacted],
-            Event::SessionEnd => vec![What::Ended],
+            Event::SessionEnd | Event::StopFailed => vec![What::Ended],
             Event::Prompt => {
                 Vec::from_iter(self.kept_of(input.typed_prompt()).map(|text| What::Request { text }))
             }
@@ -127,17 +127,26 @@ impl Recorder<'_> {
         let is_in_doubt = outcome.exit.is_none() || command::hides_status(&command);
         let reads_so = !outcome.has_failed && is_in_doubt && command::reads_as_failure(&outcome.output);
         if command::only_looks(&command) || !(outcome.has_failed || reads_so) {
-            return Some(What::Command(Run { command, exit: outcome.exit, error: None }));
+            let passed =
+                if is_in_doubt { command::reads_as_pass(&outcome.output) } else { outcome.exit == Some(0) };
+            return Some(What::Command(Run { command, exit: outcome.exit, passed, error: None }));
         }
-        let (output, is_output_cut) = (outcome.output.into_bytes(), outcome.is_cut);
+        let is_content = |line: &&str| command::prints_a_file(&command) && !command::reads_as_failure(line);
+        let own: Vec<&str> = outcome.output.lines().skip_while(is_content).collect();
+        let (output, is_output_cut) = (own.join("\n").into_bytes(), outcome.is_cut);
         let tail = self.masker().tail(&Finished {
             exit_code: None,
             output,
             is_output_cut,
             duration: Duration::ZERO,
         });
-        let error = crate::record::text::last_lines(&tail, ERROR_BYTES).to_owned();
-        Some(What::Command(Run { command, exit: outcome.exit.filter(|_| !reads_so), error: Some(error) }))
+        let error = command::gist_of_failure(&tail, ERROR_BYTES);
+        Some(What::Command(Run {
+            command,
+            exit: outcome.exit.filter(|_| !reads_so),
+            passed: false,
+            error: Some(error),
+        }))
     }
 
     /// What a call of galpi that succeeded says of the session's work.

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::hook::Input;
+use crate::trail::command::READERS;
 
 const MOST_READ: usize = 5;
 const MOST_EDITED: usize = 50;
 const PATH_FIELDS: [&str; 5] = ["file_path", "filePath", "absolute_path", "notebook_path", "path"];
 const EDITING_TOOLS: [&str; 6] = ["edit", "write", "replace", "patch", "create", "delete"];
 const PATCH_LINES: [&str; 4] = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
-/// Codex has no tool for reading, and the others don't always use theirs.
-const READERS: [&str; 9] = ["cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content"];
 
 fn tool_is(input: &Input, words: &[&str]) -> bool {
     let tool = input.tool_name.to_lowercase();

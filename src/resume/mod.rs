@@ -213,6 +213,9 @@ impl Resume {
         let has_changes = checkout.is_some() || doubts.tree().is_none();
         let sessions = sessions::unfinished(sources, &in_hand, last.as_ref(), has_changes);
         let mut next = work::next_step(sources, upcoming, &in_hand, &active)?;
+        if let Some(step) = work::take_over(sources, &in_hand, &sessions) {
+            next = Some(Step { then: next.filter(|next| next.id != step.id).map(Box::new), ..step });
+        }
         if let Some(step) =
             next.as_mut().filter(|step| matches!(step.action, Action::Continue | Action::Close))
         {

@@ -7,9 +7,10 @@ use super::budget::halve;
 use super::work::InHand;
 use crate::history::recorded::handoffs;
 use crate::index::Entry;
-use crate::record::CheckpointFile;
 use crate::record::text::{last_lines, one_line};
 use crate::record::time::relative;
+use crate::record::{CheckpointFile, Task};
+use crate::search::links::checkpoints_of;
 use crate::trail::{self, Asker, State, Stopped};
 
 pub fn unfinished(
@@ -22,9 +23,20 @@ pub fn unfinished(
         return Vec::new();
     }
     let zone = sources.now.time_zone();
-    let mut recorded: Vec<(Timestamp, Timestamp)> =
-        in_hand.iter().flat_map(|task| handoffs(sources.layout, &task.entry, zone)).collect();
-    recorded.extend(last.map(|last| (last.detail.content.time, last.modified)));
+    let recorded = |ids: &[&str]| {
+        let mut times = Vec::new();
+        if ids.is_empty() {
+            // Work for no task may have become any task's.
+            times.extend(in_hand.iter().flat_map(|task| handoffs(sources.layout, &task.entry, zone)));
+            times.extend(last.map(|last| (last.detail.content.time, last.modified)));
+        }
+        for task in ids.iter().filter_map(|id| sources.index.referenced::<Task>(id).ok().flatten()) {
+            times.extend(handoffs(sources.layout, &task, zone));
+            let checkpoints = checkpoints_of(sources.index, &task).unwrap_or_default();
+            times.extend(checkpoints.iter().map(|file| (file.detail.content.time, file.modified)));
+        }
+        times
+    };
     let has_open_work = has_changes || !in_hand.is_empty();
     trail::unfinished(
         sources.sessions,

@@ -16,6 +16,7 @@ use crate::policy::{ApprovalState, ApprovalStatus, closing_call};
 use crate::record::task_body::{LogEntry, TaskBody};
 use crate::record::text::clip;
 use crate::record::{ActorName, CheckpointFile, Document, Kind, Status, Task, markdown};
+use crate::trail::command::is_check;
 use crate::trail::{State, Stopped};
 
 pub struct InHand {
@@ -161,6 +162,18 @@ pub fn next_step(
     Ok(then)
 }
 
+/// For an agent with nothing in hand: the task of another's session that has stopped.
+pub fn take_over(sources: &Sources<'_>, in_hand: &[InHand], sessions: &[Stopped]) -> Option<Step> {
+    let session = sessions
+        .iter()
+        .find(|session| matches!(session.state, State::Ended | State::CutOff | State::MaybeRunning))?;
+    let task = &in_hand.iter().find(|task| session.task.as_deref() == Some(task.entry.id()))?.entry;
+    let state = if session.state == State::MaybeRunning { "may have" } else { "has" };
+    let reason = format!("the session of {} {state} stopped in the middle of it", session.client);
+    let is_free = sources.caller.is_agent() && !in_hand.iter().any(|task| task.mine);
+    is_free.then(|| step(sources, task, Action::Start, reason, call!("task start {} --take", task.id())))
+}
+
 /// The first open criterion may well be met by now. A failure or unlogged work is surer ground.
 pub fn start_from_what_was_left(step: &mut Step, session: Option<&Stopped>, checkout: Option<&Checkout>) {
     let session = session.filter(|session| session.state != State::Running);
@@ -168,7 +181,10 @@ pub fn start_from_what_was_left(step: &mut Step, session: Option<&Stopped>, chec
     let is_unlogged =
         checkout.is_some_and(|checkout| checkout.newer_than_log && checkout.task.as_ref() == Some(&step.id));
     let first = match failure {
-        Some(failure) => format!("first make `{}` pass", clip(&failure.command, 120)),
+        Some(failure) if is_check(&failure.command) => {
+            format!("first make `{}` pass", clip(&failure.command, 120))
+        }
+        Some(failure) => format!("first see why `{}` failed", clip(&failure.command, 120)),
         None if is_unlogged || session.is_some_and(|session| !session.edited.is_empty()) => {
             "first read the changes that no log entry explains".to_owned()
         }

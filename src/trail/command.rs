@@ -2,9 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::record::text::last_lines;
+
 /// Programs that look at things. Their output is the content of files, and their status no verdict on the work.
 const LOOKING: &str = "cat sed head tail nl less bat type Get-Content grep rg ag find fd ls tree wc which \
                        test [ diff cmp stat awk jq echo printf git cd pwd";
+/// Codex has no tool for reading files, and the others don't always use theirs.
+pub const READERS: [&str; 9] = ["cat", "sed", "head", "tail", "nl", "less", "bat", "type", "Get-Content"];
 /// They change how much a command prints, and not what it runs.
 const VERBOSITY: [&str; 10] =
     ["-q", "-qq", "-v", "-vv", "-x", "-s", "--quiet", "--verbose", "2>&1", "--nocapture"];
@@ -14,6 +18,9 @@ pub struct Run {
     pub command: String,
     /// `None` if the client doesn't tell, or a pipe hides it.
     pub exit: Option<i32>,
+    /// With neither this nor an error, there is no telling how it went.
+    #[serde(default)]
+    pub passed: bool,
     /// The end of its output, if it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -76,7 +83,43 @@ pub fn only_looks(command: &str) -> bool {
 
 /// Whether its exit status may be that of something else, as after `| tail`.
 pub fn hides_status(command: &str) -> bool {
-    command.contains(['|', ';']) && !command.contains("pipefail")
+    let ends_in_looking = command.rsplit_once(';').is_some_and(|(_, last)| only_looks(last));
+    (command.contains('|') && !command.contains("pipefail")) || ends_in_looking || command.ends_with('&')
+}
+
+/// Whether one of its steps prints a file.
+pub fn prints_a_file(command: &str) -> bool {
+    let programs = command.split(['&', ';']).filter_map(|step| step.split_whitespace().next());
+    programs.into_iter().any(|program| READERS.contains(&program))
+}
+
+fn folder_of(command: &str) -> Option<&str> {
+    command.strip_prefix("cd ")?.split([' ', ';']).next()
+}
+
+/// For where no exit status tells.
+pub fn reads_as_pass(output: &str) -> bool {
+    let last = output.lines().rev().filter(|line| !line.trim().is_empty()).take(5);
+    last.flat_map(|line| line.split([' ', ',', '.', ';']))
+        .any(|word| matches!(word, "passed" | "passing" | "OK" | "ok" | "PASS"))
+}
+
+/// The end of a failure's output without its rulers, after the names of failed tests that come before it.
+pub fn gist_of_failure(output: &str, bytes: usize) -> String {
+    let is_ruler = |line: &&str| line.chars().all(|c| " =-^~?_".contains(c));
+    let all = output.lines().filter(|line| !is_ruler(line)).collect::<Vec<_>>().join("\n");
+    let end = last_lines(&all, bytes * 3 / 4);
+    let names_test = |line: &&str| {
+        line.len() < bytes / 12
+            && ["ERROR: ", "FAIL: ", "FAILED ", "--- FAIL"].iter().any(|start| line.starts_with(start))
+    };
+    all[..all.len() - end.len()]
+        .lines()
+        .filter(names_test)
+        .take(3)
+        .chain([end])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Whether it runs tests or the like, whose failure stays news until they pass.
@@ -124,11 +167,13 @@ impl Run {
                 .iter()
                 .any(|wider| wider == step || (step.starts_with(wider) && is_check(&wider.join(" "))))
         };
-        self.error.is_none() && steps(&failed.command).iter().all(is_covered)
+        let is_elsewhere =
+            folder_of(&self.command).zip(folder_of(&failed.command)).is_some_and(|(one, other)| one != other);
+        self.passed && !is_elsewhere && steps(&failed.command).iter().all(is_covered)
     }
 
-    pub fn repeats(&self, other: &Self) -> bool {
-        steps(&self.command) == steps(&other.command)
+    pub fn fails_again(&self, other: &Self) -> bool {
+        self.error.is_some() && steps(&self.command) == steps(&other.command)
     }
 }
 
@@ -138,12 +183,14 @@ mod tests {
 
     #[test]
     fn a_pass_clears_only_what_it_ran() {
-        let run = |command: &str| Run { command: command.to_owned(), exit: Some(0), error: None };
+        let run =
+            |command: &str| Run { command: command.to_owned(), exit: Some(0), passed: true, error: None };
         for (passed, failed, clears) in [
             ("cd app && python -m pytest -q 2>&1 | tail -5", "pytest tests/a.py -x", true),
             ("cargo test", "cargo test paging", true),
             ("pytest tests/a.py", "pytest", false),
             ("make", "make test", false),
+            ("cd a && make test", "cd b && make test", false),
             ("cargo test --lib", "cargo test", false),
         ] {
             assert_eq!(run(passed).clears(&run(failed)), clears, "{passed}, {failed}");

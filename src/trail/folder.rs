@@ -18,7 +18,7 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_SESSIONS: usize = 100;
 /// Past this size, a session's file is cut to half of it.
 const MAX_BYTES: u64 = 256 << 10;
-/// So many of the latest events are kept whatever they are. Of older ones, what was said goes last.
+/// So many of the latest events are kept whatever they are. Of older ones, requests go last.
 const RECENT_EVENTS: usize = 40;
 const OFF: &str = "trail-off";
 const ENV_FILES: &str = "env-files.json";
@@ -203,11 +203,18 @@ impl Trails {
 }
 
 fn shortened(events: &[Event]) -> String {
-    let is_old_step = |at: usize| {
-        at + RECENT_EVENTS < events.len() && matches!(events[at].what, What::Command(_) | What::Edit { .. })
+    // The lower, the longer it is kept.
+    let rank = |at: usize| match &events[at].what {
+        What::Opened { .. } => 0,
+        _ if at + RECENT_EVENTS >= events.len() => 1,
+        What::Command(run) if run.error.is_none() && !super::command::is_check(&run.command) => 3,
+        _ => 2,
     };
     let mut by_worth = Vec::from_iter((0..events.len()).rev());
-    by_worth.sort_by_key(|at| (!matches!(events[*at].what, What::Opened { .. }), is_old_step(*at)));
+    by_worth.sort_by_key(|at| match events[*at].what {
+        What::Request { .. } => 1,
+        _ => rank(*at),
+    });
     let mut room = MAX_BYTES as usize / 2;
     by_worth
         .retain(|at| room.checked_sub(json(&events[*at]).len() + 1).inspect(|left| room = *left).is_some());

@@ -67,6 +67,21 @@ impl Session {
         &self.events[self.events.len() - 1]
     }
 
+    /// The tasks that it worked on, as far as that is known, the latest first.
+    pub fn tasks(&self) -> Vec<&str> {
+        let mut tasks: Vec<&str> = self.edits().into_iter().rev().filter_map(|(.., task)| task).collect();
+        if tasks.is_empty() {
+            let held =
+                self.events.iter().rev().find_map(|event| {
+                    if let What::Edit { held, .. } = &event.what { Some(held) } else { None }
+                });
+            tasks.extend(held.into_iter().flatten().map(String::as_str));
+        }
+        let mut seen = foldhash::HashSet::default();
+        tasks.retain(|task| seen.insert(*task));
+        tasks
+    }
+
     /// Each edit's file and time, with the task that it was made for, if that is clear.
     pub fn edits(&self) -> Vec<(&str, Timestamp, Option<&str>)> {
         let (mut started, mut edits) = (foldhash::HashMap::default(), Vec::new());

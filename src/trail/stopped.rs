@@ -40,6 +40,7 @@ pub struct Stopped {
     pub client: String,
     pub state: State,
     pub time: Timestamp,
+    pub task: Option<String>,
     pub request: Option<String>,
     /// The latest first.
     pub edited: Vec<String>,
@@ -63,8 +64,8 @@ pub struct Asker<'a> {
     /// The id of the asker's own session, if a hook asks.
     pub session: Option<&'a str>,
     pub now: Timestamp,
-    /// When handoffs and checkpoints were made: as written, and by their files' times.
-    pub recorded: &'a [(Timestamp, Timestamp)],
+    /// When these tasks had handoffs and checkpoints: as written, and by their files' times.
+    pub recorded: &'a dyn Fn(&[&str]) -> Vec<(Timestamp, Timestamp)>,
     /// Whether there is a task in hand, or anything uncommitted.
     pub has_open_work: bool,
 }
@@ -103,6 +104,11 @@ impl Session {
         self.events[0].clock < other.last().clock && other.events[0].clock < self.last().clock
     }
 
+    fn may_share_work_with(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.tasks(), other.tasks());
+        ours.is_empty() || theirs.is_empty() || ours.iter().any(|task| theirs.contains(task))
+    }
+
     fn state(&self, all: &[Session], asker: &Asker<'_>) -> State {
         // One process begins a new session when it is cleared.
         let is_followed = |process| {
@@ -126,7 +132,8 @@ impl Session {
                 parallel.flat_map(|other| &other.events).filter(|event| matches!(event.what, What::Recorded));
             records.any(|event| event.clock.duration_since(clock).abs() < HOOK_DELAY)
         };
-        let recorded = asker.recorded.iter().filter(|(_, clock)| !is_anothers(*clock));
+        let recorded = (asker.recorded)(&self.tasks());
+        let recorded = recorded.iter().filter(|(_, clock)| !is_anothers(*clock));
         // A file's time comes from a coarser clock.
         let latest =
             recorded.map(|(time, clock)| (time.as_second(), *clock + SignedDuration::from_millis(5))).max();
@@ -161,9 +168,13 @@ fn failure(events: &[Event]) -> Option<Failure> {
     failed.retain(|(at, run)| {
         let mut later = runs.iter().filter(|(other, _)| other > at).map(|(_, later)| later);
         (*at == last || command::is_check(&run.command))
-            && !later.any(|later| later.clears(run) || later.repeats(run))
+            && !later.any(|later| later.clears(run) || later.fails_again(run))
     });
-    let (at, run) = failed.first()?;
+    // A slip of the keys, a throwaway script or a refusal of ours mustn't take the place of failing tests.
+    let is_stray = |run: &Run| {
+        matches!(run.exit, Some(126 | 127)) || run.command.ends_with('…') || run.command.starts_with("galpi ")
+    };
+    let (at, run) = failed.iter().find(|(_, run)| !is_stray(run)).or(failed.first())?;
     Some(Failure {
         command: run.command.clone(),
         exit: run.exit,
@@ -190,6 +201,7 @@ fn describe(session: &Session, events: &[Event], state: State) -> Stopped {
         client: session.client.clone(),
         state,
         time: session.last().time,
+        task: session.tasks().first().map(|task| (*task).to_owned()),
         request: session.request(),
         edited,
         failure: failure(events),
@@ -220,7 +232,8 @@ pub fn unfinished(all: &[Session], asker: &Asker<'_>) -> Vec<Stopped> {
         };
         let has_worked = events.iter().any(Event::is_work);
         // Whoever began later and changed things has taken its work over.
-        let is_taken_over = state != State::Running && at_work.iter().any(|later| !later.overlaps(session));
+        let is_taken_over = state != State::Running
+            && at_work.iter().any(|later| !later.overlaps(session) && later.may_share_work_with(session));
         if session.events.iter().any(|event| matches!(event.what, What::Edit { .. })) {
             at_work.push(session);
         }
@@ -245,8 +258,8 @@ pub fn unfinished(all: &[Session], asker: &Asker<'_>) -> Vec<Stopped> {
             .find(|earlier| !earlier.overlaps(session))
             .filter(|_| stopped.request.is_none())
         {
-            stopped.request = earlier.request();
-            stopped.failure = failure(&[earlier.unrecorded(all, asker), events].concat());
+            let both = describe(session, &[earlier.unrecorded(all, asker), events].concat(), state);
+            stopped = Stopped { request: earlier.request(), ..both };
         }
         found.push(stopped);
     }
