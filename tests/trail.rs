@@ -14,6 +14,9 @@ const REQUEST: &str = "Add cursor paging to the orders list";
 const ERROR: &str = "AssertionError: 2 != 3";
 const WORDS: &str = "The encoder is written; decode is next.";
 
+/// A hook's event, and its input.
+type Step = (&'static str, Value);
+
 fn in_hand() -> Sandbox {
     let sandbox = project();
     sandbox.json("task add Paging --id T --tier 1 --criterion 'Cursors are opaque'");
@@ -22,7 +25,7 @@ fn in_hand() -> Sandbox {
     sandbox
 }
 
-fn edit(sandbox: &Sandbox, client: &str, path: &str) -> (&'static str, Value) {
+fn edit(sandbox: &Sandbox, client: &str, path: &str) -> Step {
     sandbox.write(path, "one\ntwo\n");
     let (tool, input) = match client {
         "codex" => {
@@ -34,7 +37,7 @@ fn edit(sandbox: &Sandbox, client: &str, path: &str) -> (&'static str, Value) {
     ("after-tool", json!({"tool_name": tool, "tool_input": input}))
 }
 
-fn shell(client: &str, command: &str, exit: i32, output: &str) -> (&'static str, Value) {
+fn shell(client: &str, command: &str, exit: i32, output: &str) -> Step {
     let told = if exit == 0 { String::new() } else { format!("\nExit Code: {exit}") };
     let (event, mut input) = match (client, exit) {
         ("claude", 0) => ("after-tool", json!({"tool_response": {"stdout": output, "stderr": ""}})),
@@ -55,11 +58,11 @@ fn send(sandbox: &Sandbox, client: &str, session: &str, (event, mut input): (&st
     hook(sandbox, &format!("{event} --client {client}"), input)
 }
 
-fn asking(text: &str) -> (&'static str, Value) {
+fn asking(text: &str) -> Step {
     ("prompt", json!({"prompt": text}))
 }
 
-fn saying(client: &str) -> (&'static str, Value) {
+fn saying(client: &str) -> Step {
     match client {
         "cursor" => ("response", json!({"text": WORDS})),
         "gemini" => ("stop", json!({"prompt_response": WORDS, "stop_hook_active": true})),
@@ -67,7 +70,7 @@ fn saying(client: &str) -> (&'static str, Value) {
     }
 }
 
-fn failing(client: &str) -> (&'static str, Value) {
+fn failing(client: &str) -> Step {
     shell(client, "pytest -q", 1, &format!("E   {ERROR}\n3 failed, 9 passed"))
 }
 
@@ -114,7 +117,7 @@ fn each_clients_session_cut_off_at_any_event_leaves_what_was_known_by_then() {
     for client in ["claude", "codex", "gemini", "cursor"] {
         let sandbox = in_hand();
         send(&sandbox, client, "s", ("session-start", json!({})));
-        let steps: [(&dyn Fn() -> (&'static str, Value), Value); 8] = [
+        let steps: [(&dyn Fn() -> Step, Value); 8] = [
             (
                 &|| asking(REQUEST),
                 json!({"request": REQUEST, "edited": [], "failure": null, "lastWords": null}),

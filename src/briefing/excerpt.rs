@@ -63,7 +63,7 @@ pub fn binds(text: &str) -> bool {
     let starts_word = |(at, sign): (usize, &str)| {
         !sign.is_ascii() || sign == "n't " || !lower[..at].ends_with(char::is_alphabetic)
     };
-    BINDING.iter().any(|sign| lower.match_indices(sign).any(starts_word))
+    BINDING.iter().any(|sign| lower.contains(sign) && lower.match_indices(sign).any(starts_word))
 }
 
 /// Paragraphs and list items, each on one line, with the heading or the lead-in above it.
@@ -90,20 +90,19 @@ fn blocks(text: &str) -> Vec<String> {
 }
 
 fn weighed(blocks: &[String], topic: &Topic) -> Vec<Sentence> {
-    let (mut all, mut lead_in) = (Vec::<Sentence>::new(), "");
+    let (mut all, mut lead_in, mut is_bound, mut is_led) = (Vec::<Sentence>::new(), "", false, false);
     for block in blocks {
         if block.ends_with(':') && block.len() < 60 {
-            lead_in = block;
+            (lead_in, is_bound, is_led) = (block, binds(block), binds(block));
             continue;
         }
-        for (at, sentence) in sentences(block).enumerate() {
+        for sentence in sentences(block) {
             let worth = BINDS * usize::from(binds(sentence))
-                + UNDER_BINDING_HEADING * usize::from(binds(lead_in))
+                + UNDER_BINDING_HEADING * usize::from(is_bound)
                 + (BINDS - 1) * usize::from(all.is_empty())
                 + 2 * topic.shared_with(sentence).min(5);
             // "- Touching the API" means the opposite without its "Out of scope:".
-            let is_led =
-                at == 0 && binds(lead_in) && !all.iter().any(|earlier| earlier.text.starts_with(lead_in));
+            let is_led = std::mem::take(&mut is_led);
             all.push(Sentence {
                 text: if is_led { format!("{lead_in} {sentence}") } else { sentence.to_owned() },
                 worth: worth + 2 * UNDER_BINDING_HEADING * usize::from(is_led),

@@ -6,6 +6,7 @@ use super::Sources;
 use super::item::{Item, Part};
 use super::lineage::{Kin, Relative};
 use crate::Result;
+use crate::index::references::the_one;
 use crate::index::{Entry, Index, Mark, SearchableText};
 use crate::record::name::fold;
 use crate::record::text::{clip, some_of};
@@ -24,8 +25,8 @@ const BINDING_KIND: f32 = 1.0;
 const NEW: f32 = 0.3;
 const BINDING_KINDS: &str =
     "decision rule constraint convention trap pitfall gotcha warning adr 결정 규칙 제약 함정 주의";
-/// How many rare words a note must share with the work to count with no other relation.
-const RESEMBLES: f32 = 3.0;
+/// A note that shares fewer rare words with the work isn't fully relevant, even if none shares more.
+const RELEVANT: f32 = 3.0;
 const MAX_RESEMBLING: usize = 3;
 /// Of how many of the nearest tasks the notes are looked up.
 const MAX_RELATIVES: usize = 40;
@@ -76,19 +77,34 @@ impl<'a> Shortlist<'a> {
     pub fn add_related_to(&mut self, lineage: &[Relative]) -> Result<()> {
         let index = self.sources.index;
         for Relative { task, kin } in lineage.iter().take(MAX_RELATIVES) {
-            let (id, any) = (task.id(), task.to_any());
-            let incoming = links::incoming(index, &any)?.into_iter().map(|link| match link.relation {
-                Relation::Origin => (link.entry, ORIGIN, format!("found in {id}")),
-                Relation::AppliesTo => (link.entry, ADDRESSED, format!("applies to {id}")),
-                _ => (link.entry, ORIGIN, format!("links to {id}")),
-            });
-            let outgoing = links::outgoing(index, &any)?
-                .into_iter()
-                .map(|link| (link.entry, ADDRESSED, format!("linked from {id}")));
-            for (entry, worth, reason) in incoming.chain(outgoing) {
-                if let Some(note) = entry.filter(|entry| entry.kind == Kind::Note) {
-                    let worth = if matches!(kin, Kin::Dependency(_)) { worth.min(ORIGIN) } else { worth };
-                    self.add(note, worth * kin.closeness(), reason);
+            let is_near = matches!(kin, Kin::Own | Kin::Ancestor);
+            let addressed = if is_near { ADDRESSED } else { ORIGIN };
+            let mut add = |note: Entry, worth: f32, how: &str| {
+                self.add(note, worth * kin.closeness(), format!("{how} {}", task.id()))
+            };
+            for (relation, worth, how) in
+                [(Relation::Origin, ORIGIN, "found in"), (Relation::AppliesTo, addressed, "applies to")]
+            {
+                index
+                    .pointing_at::<Note>(relation, task)?
+                    .iter()
+                    .for_each(|note| add(note.to_any(), worth, how));
+            }
+            if !is_near && *kin != Kin::Dependency(1) {
+                continue;
+            }
+            let any = task.to_any();
+            let leads_only_to = |source: &Entry, edge| {
+                links::follow(index, &source.path, edge).map(|(_, found)| the_one(found))
+            };
+            for (note, edge) in index.edges_towards(&[Kind::Note], Relation::Link, &any)? {
+                if leads_only_to(&note, edge)?.is_some_and(|found| found.key == task.key) {
+                    add(note, ORIGIN, "links to");
+                }
+            }
+            for edge in index.edges_from(&any)?.into_iter().filter(|edge| edge.relation == Relation::Link) {
+                if let Some(note) = leads_only_to(&any, edge)?.filter(|found| found.kind == Kind::Note) {
+                    add(note, addressed, "linked from");
                 }
             }
         }
@@ -137,18 +153,19 @@ impl<'a> Shortlist<'a> {
     /// The best first. With `resembling`, the id of a task, notes that only resemble it join them.
     pub fn ranked(mut self, topic: &Topic, resembling: Option<&str>) -> Result<Vec<RankedNote>> {
         let (index, now) = (self.sources.index, self.sources.now);
-        // The text may be locked while it is first indexed, and relations say enough meanwhile.
-        let relevance = recall::relevance(index, topic).unwrap_or_default();
         if let Some(id) = resembling {
-            let mut alike = Vec::from_iter(
-                relevance.iter().filter(|(key, score)| **score >= RESEMBLES && !self.notes.contains_key(key)),
-            );
-            alike.sort_unstable_by(|a, b| b.1.total_cmp(a.1));
-            let keys: Vec<i64> = alike.iter().take(MAX_RESEMBLING).map(|(key, _)| **key).collect();
-            index.by_keys(&keys)?.into_iter().for_each(|note| self.add(note, 0.0, format!("resembles {id}")));
+            for note in recall::clearly_about(index, &[Kind::Note], topic, MAX_RESEMBLING)? {
+                self.add(note, 0.0, format!("resembles {id}"));
+            }
         }
+        // The text may be locked while it is first indexed, and relations say enough meanwhile.
+        let relevance = if self.notes.len() > 1 {
+            recall::relevance(index, topic).unwrap_or_default()
+        } else {
+            Default::default()
+        };
         let relevance_of = |key: &i64| relevance.get(key).copied().unwrap_or(0.0);
-        let best = self.notes.keys().map(relevance_of).fold(RESEMBLES, f32::max);
+        let best = self.notes.keys().map(relevance_of).fold(RELEVANT, f32::max);
         let mut ranked = Vec::from_iter(self.notes.into_values());
         for one in &mut ranked {
             let kind = one.note.as_note().and_then(|note| note.kind.as_ref());

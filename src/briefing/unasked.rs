@@ -126,7 +126,7 @@ pub fn about_prompt(
 
 pub fn named_in(sources: &Sources<'_>, kinds: &[Kind], text: &str) -> Result<Vec<Entry>> {
     let mut records = Vec::new();
-    for name in names_in(text).take(20) {
+    for name in names_in(text).filter(|name| name.contains('-')).take(20) {
         records.extend(sources.index.with_name(kinds, Role::Id, &name)?);
     }
     Ok(records)

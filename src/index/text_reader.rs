@@ -126,6 +126,15 @@ impl TextReader {
         Ok(false)
     }
 
+    /// About how many bodies have `term`, going by the dictionaries alone.
+    pub fn bodies_with(&self, term: &str) -> io::Result<usize> {
+        let term = Term::from_field_text(Field::Body.into(), term);
+        self.segments
+            .iter()
+            .map(|segment| Ok(segment.fields[Field::Body as usize].doc_freq(&term)? as usize))
+            .sum()
+    }
+
     /// Calls `each` with every document that holds `term`, in order, and how often it does.
     pub fn frequencies(&self, field: Field, term: &str, mut each: impl FnMut(u32, u32)) -> io::Result<()> {
         let term = Term::from_field_text(field.into(), term);

@@ -91,7 +91,7 @@ pub fn catch_up(
     let counters = Counters::load(&database.connection)?;
     let needed = kinds.iter().map(|kind| counters.changes[*kind as usize]).max().unwrap_or(0);
     let open = || -> Attempt<TextReader> {
-        Ok(TextReader::open(&tantivy::Index::open(directory(database, folder.as_ref())?)?)?)
+        TextReader::open(&tantivy::Index::open(directory(database, folder.as_ref())?)?)
     };
     let open_if_current = || -> Attempt<Option<TextReader>> {
         match get::<State>(&database.connection, STATE_KEY)? {

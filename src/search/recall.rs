@@ -13,6 +13,8 @@ use crate::record::Kind;
 /// Words are weighed as if the workspace had this many more records, about other things. That makes
 /// one threshold fit twenty notes and twenty thousand.
 const UNRELATED_RECORDS: f32 = 2000.0;
+/// A word in more than this share of them says nothing.
+const EVERYWHERE: f32 = 0.15;
 const EVERYDAY_WEIGHT: f32 = 0.4;
 /// BM25's k1. It is lower than a search's, since a short note says each thing once.
 const SATURATION: f32 = 0.8;
@@ -23,15 +25,13 @@ const DOUBT: f32 = 3.0;
 /// Each further stretch is another chance of an accident.
 const DOUBT_OF_STRETCHES: f32 = 0.3;
 /// The share of a stretch that a record must explain.
-const CLEARLY: f32 = 0.52;
+const CLEARLY: f32 = 0.5;
 /// So many of the records that explain half of that get a closer look.
 const LEADERS: usize = 16;
 /// A word is rare if at most so many records have it.
 const RARE: usize = 2;
 /// The weight of the telling words of a terse prompt: two rare ones and a commoner.
 const TERSE: f32 = 2.5;
-/// How close to the best record another must come.
-const NEAR_BEST: f32 = 0.85;
 
 /// One word of a topic in the index.
 struct Matches {
@@ -47,6 +47,12 @@ fn look_up(text: &TextReader, topic: &Topic) -> io::Result<Vec<Matches>> {
     let rarity = |holding: usize| ((all + 1.0) / (holding.max(1) as f32 + 0.5)).ln();
     let (mut scorer, mut found) = (Scorer::new(text), Vec::new());
     for word in &topic.words {
+        // It would weigh little, and cost the most to look up.
+        if !word.is_identifier && text.bodies_with(&word.clause.spellings[0][0].1)? as f32 > all * EVERYWHERE
+        {
+            found.push(Matches { weight: 0.0, is_telling: false, documents: Vec::new() });
+            continue;
+        }
         let mut documents = scorer.frequencies(&word.clause)?;
         for (_, frequency) in &mut documents {
             *frequency *= (SATURATION + 1.0) / (*frequency + SATURATION);
@@ -116,7 +122,11 @@ pub fn relevance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64, 
 /// The few records of `kinds` that clearly bear on `topic`, the best first. Usually there are none.
 pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) -> Result<Vec<Entry>> {
     let stretches = stretches(topic);
-    if topic.telling_words() == 0 {
+    let mut records = 0;
+    for kind in kinds.iter().filter(|_| topic.telling_words() > 0) {
+        records += index.count(*kind)?;
+    }
+    if records == 0 {
         return Ok(Vec::new());
     }
     let mut found = index.with_text(kinds, |text| {
@@ -142,9 +152,9 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
     })?;
 
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let floor = found.first().map_or(0.0, |(_, best)| best * NEAR_BEST);
+
     let mut seen = foldhash::HashSet::default();
-    let best = found.into_iter().filter(|(key, share)| *share >= floor && seen.insert(*key));
+    let best = found.into_iter().filter(|(key, _)| seen.insert(*key));
     best.take(most).filter_map(|(key, _)| index.by_key(key).transpose()).collect()
 }
 
@@ -193,7 +203,10 @@ fn add_neighbours(
     const FIELDS: [Field; 2] = [Field::Title, Field::Body];
     let documents = Vec::from_iter(BTreeSet::from_iter(leaders.iter().map(|leader| leader.document)));
     let mut positions = foldhash::HashMap::default();
-    for place in BTreeSet::from_iter(leaders.iter().flat_map(|leader| leader.stretch)) {
+    for place in BTreeSet::from_iter(leaders.iter().flat_map(|leader| leader.stretch))
+        .into_iter()
+        .filter(|place| words[**place].weight > 0.0)
+    {
         for (number, field) in FIELDS.into_iter().enumerate() {
             positions.insert(
                 (*place, number),
@@ -203,7 +216,9 @@ fn add_neighbours(
     }
     for leader in leaders {
         let at = documents.partition_point(|document| *document < leader.document);
-        for pair in leader.stretch.windows(2) {
+        for pair in
+            leader.stretch.windows(2).filter(|pair| pair.iter().all(|place| words[*place].weight > 0.0))
+        {
             // Each syllable of Korean has a position, its particles' too.
             let reach = if topic.words[pair[0]].clause.spellings[0][0].1.is_ascii() { 2 } else { 4 };
             let are_together = |field: usize| {

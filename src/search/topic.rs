@@ -124,7 +124,7 @@ fn words_in(chunk: &str) -> Vec<Word> {
         }
         let is_spaced = term.chars().all(|c| class(c) != Class::Unspaced);
         next_position = clause.position + if is_spaced { 1 } else { 2 };
-        let is_everyday = EVERYDAY_TERMS.contains(term) || term.len() <= 2 || term.parse::<u8>().is_ok();
+        let is_everyday = EVERYDAY_TERMS.contains(term) || term.len() == 1 || term.parse::<u8>().is_ok();
         let is_identifier = term.len() >= 12 && clause.spellings.iter().any(|parts| parts.len() > 2);
         words.push(Word { is_everyday, is_identifier, is_tail: !is_spaced && !words.is_empty(), clause });
     }

@@ -59,13 +59,16 @@ pub struct Failure {
     pub edited_since: bool,
 }
 
+/// As it is written, and by its file's time.
+type RecordTime = (Timestamp, Timestamp);
+
 /// Who asks, and what the records say.
 pub struct Asker<'a> {
     /// The id of the asker's own session, if a hook asks.
     pub session: Option<&'a str>,
     pub now: Timestamp,
-    /// When these tasks had handoffs and checkpoints: as written, and by their files' times.
-    pub recorded: &'a dyn Fn(&[&str]) -> Vec<(Timestamp, Timestamp)>,
+    /// When these tasks had handoffs and checkpoints.
+    pub recorded: &'a dyn Fn(&[&str]) -> Vec<RecordTime>,
     /// Whether there is a task in hand, or anything uncommitted.
     pub has_open_work: bool,
 }

@@ -129,7 +129,9 @@ impl<'a> Listener<'a> {
                 continue;
             };
             // The agent has a record that it reads before it already.
-            if let Some(record) = reader.index.at_path(&path)? {
+            if reader.layout.kind_at(&path).is_some()
+                && let Some(record) = reader.index.at_path(&path)?
+            {
                 self.heard.add(&Item::key_of(&record));
             }
             items.extend(reader.with_memory(|sources| {
