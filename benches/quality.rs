@@ -1,6 +1,6 @@
 //! Search quality: nDCG@10 through galpi's own search, with its default settings.
 //!
-//!     cargo bench --bench quality -- SET...
+//!     cargo bench --bench quality -- [--meaning] SET...
 //!
 //! A set is a folder with `corpus.jsonl` (id, title, text, group), `queries.jsonl` (id, text, group)
 //! and `qrels.tsv` (query, document, grade), or a folder of such folders. Each document becomes a
@@ -17,6 +17,7 @@ use galpi::clients::{Client, Event, hook};
 use galpi::record::{Document, Kind};
 use galpi::store::Environment;
 use galpi::workspace::records::Search;
+use galpi::workspace::upkeep::Sync;
 use galpi::workspace::{Options, Page};
 use serde::Deserialize;
 use serde_json::json;
@@ -40,7 +41,7 @@ struct Row {
 
 fn main() -> Outcome<()> {
     let mut sets: Vec<PathBuf> = Vec::new();
-    for folder in std::env::args().skip(1).filter(|argument| argument != "--bench").map(PathBuf::from) {
+    for folder in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).map(PathBuf::from) {
         let inside = fs::read_dir(&folder)?
             .map(|entry| entry.map(|entry| entry.path()))
             .collect::<Result<Vec<_>, _>>()?;
@@ -89,7 +90,7 @@ fn recall(set: &Path) -> Outcome<[Vec<f64>; 2]> {
     for (group, prompts) in rows_by_group(&set.join("queries.jsonl"))? {
         let folder = tempfile::tempdir()?;
         let ids = write_notes(folder.path(), corpus.get(&group).ok_or("a query's group has no documents")?)?;
-        let options = Options::new(folder.path(), Environment::default());
+        let options = indexed(folder.path())?;
         for prompt in prompts {
             let input = serde_json::from_value(json!({ "session_id": prompt.id, "prompt": prompt.text }))?;
             let answer = hook::answer(&options, Client::Claude, Event::Prompt, Some(input))?;
@@ -132,7 +133,7 @@ fn evaluate(set: &Path) -> Outcome<Vec<f64>> {
     for (group, queries) in rows_by_group(&set.join("queries.jsonl"))? {
         let folder = tempfile::tempdir()?;
         let ids = write_notes(folder.path(), corpus.get(&group).ok_or("a query's group has no documents")?)?;
-        let workspace = Workspace::open(Options::new(folder.path(), Environment::default()))?;
+        let workspace = Workspace::open(indexed(folder.path())?)?;
         for query in queries {
             let Some(grades) =
                 judgements.get(&query.id).filter(|grades| grades.values().any(|grade| *grade > 0.0))
@@ -149,6 +150,18 @@ fn evaluate(set: &Path) -> Outcome<Vec<f64>> {
         }
     }
     Ok(scores)
+}
+
+/// With `--meaning`, the workspace sees the user's model, and all its notes are embedded.
+fn indexed(folder: &Path) -> Outcome<Options> {
+    let uses_model = std::env::args().any(|argument| argument == "--meaning");
+    let environment = if uses_model { Environment::of_process() } else { Environment::default() };
+    let options = Options::new(folder, environment);
+    let workspace = Workspace::open(options.clone())?;
+    if Sync::default().run(&workspace.read())?.embedded.is_none() && uses_model {
+        return Err("run `galpi setup meaning` first".into());
+    }
+    Ok(options)
 }
 
 /// Gives each note's path with its document's id. The names are no words, so they help no query.

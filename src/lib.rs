@@ -18,6 +18,7 @@ mod inbox;
 mod index;
 mod lifecycle;
 mod mcp;
+pub mod model;
 pub mod plan;
 mod policy;
 mod progress;

@@ -241,13 +241,14 @@ fn the_repository_is_a_sound_workspace() {
 }
 
 /// From the top down. A module may use its own layer and those below it.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 11] = [
     &["main", "lib"],
     &["cli", "mcp", "console"],
     &["clients", "dispatch", "doctor", "example", "git_setup"],
     &["workspace"],
     &["lifecycle", "plan", "policy", "history", "briefing", "resume", "inbox", "import", "search", "secrets"],
     &["index", "watch"],
+    &["model"],
     &["store"],
     &["record"],
     &["error", "progress"],

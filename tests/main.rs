@@ -34,6 +34,7 @@ mod limits;
 mod links;
 mod lookup;
 mod mcp;
+mod meaning;
 mod messages;
 mod moving;
 mod not_before;

@@ -51,7 +51,7 @@ impl Drop for Watcher {
     }
 }
 
-fn socket_folder(sandbox: &Sandbox) -> Option<std::path::PathBuf> {
+pub fn socket_folder(sandbox: &Sandbox) -> Option<std::path::PathBuf> {
     fs::read_dir(sandbox.path(".galpi"))
         .ok()?
         .flatten()

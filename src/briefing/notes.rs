@@ -138,7 +138,8 @@ impl<'a> Shortlist<'a> {
     pub fn ranked(mut self, topic: &Topic, resembling: Option<&str>) -> Result<Vec<RankedNote>> {
         let (index, now) = (self.sources.index, self.sources.now);
         // The text may be locked while it is first indexed, and relations say enough meanwhile.
-        let relevance = recall::relevance(index, topic).unwrap_or_default();
+        let compare = if resembling.is_some() { recall::resemblance } else { recall::relevance };
+        let relevance = compare(index, topic).unwrap_or_default();
         if let Some(id) = resembling {
             let mut alike = Vec::from_iter(
                 relevance.iter().filter(|(key, score)| **score >= RESEMBLES && !self.notes.contains_key(key)),

@@ -1,12 +1,14 @@
 //! `galpi setup` and `galpi hook`
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
 use super::context::{Context, Execute};
 use super::screen::{bold, dim, line, warn};
 use crate::clients::{self, Client, Event, SetupRequest, hook};
+use crate::model::SetUpModel;
 use crate::record::text::json;
 use crate::workspace::Options;
 use crate::workspace::upkeep::FileAction;
@@ -14,19 +16,23 @@ use crate::{Error, Result, git_setup};
 
 #[derive(Args)]
 #[command(
-    after_help = "It adds the MCP server, the hooks, a skill and a section in AGENTS.md, beside galpi.toml. Everything else in those files stays, and no permission is granted. `setup git` installs the merge driver instead, once in each clone.
+    after_help = "It adds the MCP server, the hooks, a skill and a section in AGENTS.md, beside galpi.toml. Everything else in those files stays, and no permission is granted. `setup git` installs the merge driver instead, once in each clone. `setup meaning` downloads the model for search by meaning (223 MB), once for all your workspaces.
 
 Examples:
   galpi setup claude
   galpi setup codex --dry-run
   galpi setup cursor --remove
-  galpi setup git"
+  galpi setup git
+  galpi setup meaning"
 )]
 pub struct Setup {
     /// What to connect
     target: Target,
     #[command(flatten)]
     request: SetupRequest,
+    /// For `meaning`: take config.json, tokenizer.json and model.safetensors from DIR, and download nothing
+    #[arg(long, value_name = "DIR", conflicts_with = "remove")]
+    from: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -36,16 +42,22 @@ enum Target {
     Gemini,
     Cursor,
     Git,
+    Meaning,
 }
 
 impl Execute for Setup {
     fn execute(self, context: &Context) -> Result<()> {
+        if self.from.is_some() && !matches!(self.target, Target::Meaning) {
+            return Err(Error::usage("USAGE", "--from names the folder of a model")
+                .hint("Give it to `galpi setup meaning`, or leave it out."));
+        }
         let client = match self.target {
             Target::Claude => Client::Claude,
             Target::Codex => Client::Codex,
             Target::Gemini => Client::Gemini,
             Target::Cursor => Client::Cursor,
             Target::Git => return set_up_git(context, self.request),
+            Target::Meaning => return set_up_meaning(context, self),
         };
         context.reply(&clients::set_up(context.workspace()?, client, self.request)?, |screen, done| {
             for change in &done.changes {
@@ -81,6 +93,26 @@ fn set_up_git(context: &Context, request: SetupRequest) -> Result<()> {
             }
         },
     )
+}
+
+fn set_up_meaning(context: &Context, Setup { request, from, .. }: Setup) -> Result<()> {
+    let Options { folder, environment, progress, .. } = &context.options;
+    let SetupRequest { remove, dry_run } = request;
+    let request = SetUpModel { from: from.map(|from| folder.join(from)), remove, dry_run };
+    context.reply(&request.run(environment, &**progress)?, |screen, done| {
+        let (model, folder) = (&done.model, bold(done.folder.display().to_string()));
+        match (done.changed, remove, dry_run) {
+            (false, ..) => line!(screen, "Nothing to change."),
+            (true, true, true) => line!(screen, "Would remove ", folder),
+            (true, true, false) => line!(screen, "Removed ", folder),
+            (true, false, true) => line!(screen, format!("Would install {model} in "), folder),
+            (true, false, false) => {
+                line!(screen, format!("Installed {model} in "), folder);
+                line!(screen, dim("Run `galpi sync` in each workspace to embed its records."));
+            }
+        }
+        done.remarks.iter().for_each(|remark| line!(screen, warn(remark)));
+    })
 }
 
 #[derive(Args)]

@@ -6,8 +6,8 @@ use super::context::{Context, Execute, Paged};
 use super::screen::{self, Screen, Span, bold, dim, highlight, id, line, warn};
 use crate::Result;
 use crate::record::text::{clip, some_of};
-use crate::search::Hit;
 use crate::search::links::Link;
+use crate::search::{Hit, MeaningState};
 use crate::workspace::records::{ContextRequest, LinksRequest, Search, Why};
 
 pub const SEARCH: &str = "Any word may match, and the best passage ranks first. In the query:
@@ -52,6 +52,7 @@ pub fn protect_excluded_words(mut arguments: Vec<OsString>) -> Vec<OsString> {
 impl Execute for Paged<Search, 10> {
     fn execute(self, context: &Context) -> Result<()> {
         let Self { request, paging } = self;
+        let is_person = !context.workspace()?.is_agent();
         context.reply(&request.run(&context.read()?, paging.page())?, |screen, results| {
             for correction in &results.corrections {
                 line!(
@@ -67,6 +68,12 @@ impl Execute for Paged<Search, 10> {
             }
             results.hits.iter().for_each(|found| hit(screen, found));
             paging.footer(screen, results.hits.len(), results.total);
+            if let Some(remark) = results.meaning.as_ref().and_then(MeaningState::remark) {
+                line!(screen, warn(remark));
+            }
+            if results.lacks_model && is_person {
+                line!(screen, dim("To search by meaning too, and across languages: galpi setup meaning"));
+            }
         })
     }
 }
@@ -87,6 +94,7 @@ fn hit(screen: &mut Screen, hit: &Hit) {
         bold(clip(&hit.title, 160)),
         heading,
         dim(own_id),
+        dim(if hit.by_meaning { "  by meaning" } else { "" }),
         " ",
         status
     );

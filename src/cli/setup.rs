@@ -132,6 +132,9 @@ impl Execute for Sync {
                     kinds.map(|(number, noun)| count(number, noun)).join(", ")
                 )
             );
+            if let Some(embedded) = synced.embedded {
+                line!(screen, format!("{} embedded.", count(embedded, "new passage")));
+            }
             if synced.broken > 0 {
                 line!(screen, warn(format!("{} in files: galpi doctor", count(synced.broken, "problem"))));
             }

@@ -7,7 +7,7 @@ use super::drawing;
 use super::markdown::to_html;
 use crate::record::markdown::without_title;
 use crate::record::{Kind, Status};
-use crate::search::Hit;
+use crate::search::{Hit, MeaningState};
 use crate::workspace::checkpoints::{HistoryRequest, checkpoint_attachments, history_defects};
 use crate::workspace::messages::conversations;
 use crate::workspace::notes::NoteQuery;
@@ -136,7 +136,7 @@ fn notes(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
         |query: &str| Search { tag: tag.clone(), ..Search::new(query) }.run(reader, arguments.page(PAGE / 2));
     let mut results = search(&arguments.q)?;
     // A last word that nothing has may just be half typed.
-    if (results.total == 0 || !results.corrections.is_empty())
+    if (results.hits.iter().all(|hit| hit.by_meaning) || !results.corrections.is_empty())
         && arguments.q.ends_with(|c: char| c.is_ascii_alphanumeric())
     {
         results =
@@ -144,7 +144,9 @@ fn notes(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
     }
     let hits: Vec<Value> =
         results.hits.iter().map(|hit| json!({"hit": hit, "pieces": pieces(hit)})).collect();
-    Ok(json!({"hits": hits, "total": results.total, "corrections": results.corrections, "size": PAGE / 2}))
+    let (total, corrections) = (results.total, results.corrections);
+    let remark = results.meaning.as_ref().and_then(MeaningState::remark);
+    Ok(json!({"hits": hits, "total": total, "corrections": corrections, "remark": remark, "size": PAGE / 2}))
 }
 
 /// The snippet cut at its highlights: every second piece is one.

@@ -12,6 +12,7 @@ mod fault;
 mod format;
 mod generation;
 pub mod letters;
+mod meaning;
 mod memo;
 mod names;
 mod query;
@@ -33,6 +34,7 @@ use serde::de::DeserializeOwned;
 
 pub use entry::{Entry, OnlyKind};
 pub use generation::open_lock;
+pub use meaning::{Effort, Near, Nearness};
 pub use names::{Mark, Role};
 pub use query::{Outcome, duplicate_id};
 pub use text_reader::{Field, TextReader};

@@ -1,5 +1,6 @@
 //! Finding records: by name, by link and by their text.
 
+mod blend;
 mod correction;
 mod decision;
 mod english;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 use serde::Serialize;
 
+pub use blend::MeaningState;
 pub use correction::Correction;
 pub use decision::deciding_entry;
 pub use filter::Filter;
@@ -28,7 +30,7 @@ pub use freshness::{Freshness, NoteSummary};
 pub use topic::{Topic, sentences};
 
 use crate::history::coverage::Coverage;
-use crate::index::{Entry, Index, Role, SearchableText};
+use crate::index::{Effort, Entry, Index, Role, SearchableText};
 use crate::record::name::{file_stem, fold};
 use crate::record::{Kind, Status};
 use crate::store::Layout;
@@ -56,6 +58,9 @@ pub struct Hit {
     /// The matching words, as ranges of bytes in `snippet`.
     pub highlights: Vec<Range<usize>>,
     pub score: f64,
+    /// Whether it has none of the query's words.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_meaning: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     #[serde(flatten)]
@@ -69,6 +74,12 @@ pub struct Results {
     pub hits: Vec<Hit>,
     pub total: usize,
     pub corrections: Vec<Correction>,
+    /// `None` if the search had no use for a model, or there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<MeaningState>,
+    /// Whether a model might have found more: there is none, and no record has most of the words.
+    #[serde(skip)]
+    pub lacks_model: bool,
 }
 
 struct Candidate {
@@ -101,6 +112,11 @@ pub fn search(
     let allowed = filter.keys(index, now)?;
     let exact = exactly_named(index, &kinds, &query.plain_text)?;
     let is_filtered = filter != Filter::default();
+    let question = query.question();
+    let (nearness, meaning) = match &question {
+        Some(question) => blend::nearness(index, &kinds, question, Effort::SEARCH),
+        None => (None, None),
+    };
     let ranking = index.with_text(&kinds, |text| {
         let admits = |key: i64, kind: Kind| {
             kinds.contains(&kind) && allowed.as_ref().is_none_or(|allowed| allowed.contains(&key))
@@ -114,6 +130,7 @@ pub fn search(
                 exact: &exact,
                 depth: wanted.end,
                 may_correct: true,
+                nearness: nearness.as_ref(),
             },
         )
     })?;
@@ -126,9 +143,10 @@ pub fn search(
         let text = SearchableText::read(layout, &entry.path);
         let has_decision = entry.as_task().is_some_and(|task| task.voices.has_decision);
         let decided = has_decision.then(|| decision::passage(&text, &query.plain_text, ranked.passage));
-        let snippet = match decided.flatten() {
-            Some(entry) => marker.snippet_of_line(&text, entry),
-            None => marker.snippet(&text, ranked.passage),
+        let snippet = match (decided.flatten(), blend::passage_to_show(&ranked)) {
+            (Some(entry), _) => marker.snippet_of_line(&text, entry),
+            (None, Some(offset)) => marker.snippet_from(&text, offset),
+            (None, None) => marker.snippet(&text, ranked.passage),
         };
         Ok(Hit {
             id: entry.id().to_owned(),
@@ -140,33 +158,39 @@ pub fn search(
             snippet: snippet.text,
             highlights: snippet.highlights,
             score: (f64::from(ranked.score) * 1000.0).round() / 1000.0,
+            by_meaning: !ranked.has_words,
             status: entry.as_task().map(|task| task.status),
             freshness: Freshness::with_successors(coverage, &entry, &superseded_by)?,
             entry,
         })
     };
     let hits = candidates.into_iter().take(wanted.end).skip(wanted.start).map(hit).collect::<Result<_>>()?;
-    Ok(Results { hits, total: ranking.total, corrections })
+    let lacks_model =
+        question.is_some() && meaning.is_none() && !ranking.best.iter().any(blend::is_explained);
+    Ok(Results { hits, total: ranking.total, corrections, meaning, lacks_model })
 }
 
-/// The notes that share much with `text`, best first, each with the share of the text's weight
-/// that it matches, from 0 to 1.
+/// The notes that share much with `text`, best first, each with how much, from 0 to 1: the share
+/// of the text's weight that it matches, or of its meaning.
 pub fn notes_like(index: &Index, text: &str, limit: usize) -> Result<Vec<(Entry, f32)>> {
     if index.count(Kind::Note)? == 0 {
         return Ok(Vec::new());
     }
-    let query = Query::of_words(&text[..text.floor_char_boundary(600)]);
+    let text = &text[..text.floor_char_boundary(600)];
+    let query = Query::of_words(text);
+    let (nearness, _) = blend::nearness(index, &[Kind::Note], text, Effort::ASIDE);
     let scope = ranking::Scope {
         admits: &|_, kind| kind == Kind::Note,
         is_filtered: false,
         exact: &[],
         depth: limit,
         may_correct: false,
+        nearness: nearness.as_ref(),
     };
     let ranking = index.with_text(&[Kind::Note], |text| Ranking::of(text, &query, &scope))?;
     let current =
         ordered(index, &ranking, limit)?.into_iter().filter(|candidate| candidate.superseded_by.is_empty());
-    Ok(current.take(limit).map(|candidate| (candidate.entry, candidate.ranked.share)).collect())
+    Ok(current.take(limit).map(|candidate| (candidate.entry, blend::likeness(&candidate.ranked))).collect())
 }
 
 /// For each way in which the whole query is a name, the keys of the records that have it.

@@ -24,6 +24,13 @@ pub enum Demand {
     Forbidden,
 }
 
+impl Demand {
+    /// Whether it counts in how much of a query a record matches.
+    pub fn is_weighed(self) -> bool {
+        matches!(self, Self::Any | Self::Required)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Clause {
     /// Any of these matches it.
@@ -66,6 +73,8 @@ pub struct Query {
     pub clauses: Vec<Clause>,
     /// The query without its filters and outer quotes, to compare with titles.
     pub plain_text: String,
+    /// The same without its exclusions, for its meaning.
+    question: Vec<String>,
     analyzer: Analyzer,
     position: u32,
     /// The word before the one at hand, and its place in `clauses`.
@@ -89,6 +98,9 @@ impl Query {
                 rest.starts_with(|c: char| c.is_alphabetic() || c == '"' || class(c) == Class::Sign)
             });
             let quoted = chunk.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+            if negated.is_none() {
+                query.question.push(chunk.replace('"', ""));
+            }
             match (negated, quoted) {
                 (Some(rest), _) => query.add_sequence(rest, Demand::Forbidden),
                 (None, Some((phrase, rest))) => {
@@ -123,6 +135,12 @@ impl Query {
     /// Ranks a record higher for having `word` too.
     pub fn prefer(&mut self, word: &str) {
         self.add_sequence(word, Demand::Bonus);
+    }
+
+    /// What the query asks, unless it asks for nothing but a spelling, as `deliv*` does.
+    pub fn question(&self) -> Option<String> {
+        let is_words = |clause: &Clause| clause.demand != Demand::Forbidden && clause.prefix.is_none();
+        self.clauses.iter().any(is_words).then(|| self.question.join(" "))
     }
 
     fn finished(mut self) -> Self {

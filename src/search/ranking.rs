@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use super::blend;
 use super::passage::{self, Occurrence, Passage};
 use super::query::{Clause, Demand, Query, Sequence};
 use crate::index::analyzer::stem;
-use crate::index::{Field, TextReader};
+use crate::index::{Field, Near, Nearness, TextReader};
 use crate::record::Kind;
 
 const K1: f32 = 1.5;
@@ -37,6 +38,8 @@ pub struct Scope<'a> {
     /// How many results are wanted.
     pub depth: usize,
     pub may_correct: bool,
+    /// With it, meaning counts beside the words.
+    pub nearness: Option<&'a Nearness>,
 }
 
 #[derive(Debug, Clone)]
@@ -49,10 +52,13 @@ pub struct Ranked {
     pub exactness: usize,
     /// The position, in the body, of the heart of the best passage.
     pub passage: Option<u32>,
+    /// Whether the query's words or its name found it. If not, its meaning did.
+    pub has_words: bool,
+    pub near: Option<Near>,
     /// Only the leaders' passages count, so that the order is the same on every page.
     is_leader: bool,
     document: u32,
-    kind_weight: f32,
+    pub kind_weight: f32,
 }
 
 pub struct Ranking {
@@ -109,7 +115,7 @@ impl Ranking {
                 scorer.gather(&clause)?;
             }
             let idf = scorer.add_to(&mut tallies, clause.demand, confidence);
-            query_weight += if clause.demand == Demand::Any { idf } else { 0.0 };
+            query_weight += if clause.demand.is_weighed() { idf } else { 0.0 };
             if clause.demand != Demand::Forbidden {
                 weighted.push((clause, idf));
             }
@@ -119,16 +125,18 @@ impl Ranking {
         let lists_all = weighted.is_empty() && (scope.is_filtered || !query.clauses.is_empty());
         let mut best = Vec::new();
         for (tally, document) in tallies.iter().zip(0..) {
-            let is_match =
-                (tally.is_hit || lists_all) && usize::from(tally.required) == required && !tally.is_forbidden;
+            let is_allowed = usize::from(tally.required) == required && !tally.is_forbidden;
+            let is_match = (tally.is_hit || lists_all) && is_allowed;
             // An exact title may hold no word at all, or one that reads as an operator.
-            if (!is_match && scope.exact.is_empty()) || !text.is_alive(document) {
+            if (!is_match && scope.exact.is_empty() && scope.nearness.is_none()) || !text.is_alive(document) {
                 continue;
             }
             let (key, kind) = text.record_of(document);
             let exactness =
                 scope.exact.iter().rev().rposition(|keys| keys.contains(&key)).map_or(0, |at| at + 1);
-            if (is_match || exactness > 0) && (scope.admits)(key, kind) {
+            let near = scope.nearness.and_then(|nearness| nearness.records.get(&key).copied());
+            let has_words = is_match || exactness > 0;
+            if (has_words || (is_allowed && near.is_some_and(blend::is_near))) && (scope.admits)(key, kind) {
                 let kind_weight = if kind == Kind::Checkpoint { CHECKPOINT_WEIGHT } else { 1.0 };
                 let share = tally.matched_weight / query_weight.max(f32::MIN_POSITIVE);
                 best.push(Ranked {
@@ -137,24 +145,35 @@ impl Ranking {
                     share,
                     exactness,
                     passage: None,
+                    has_words,
+                    near,
                     is_leader: false,
                     document,
                     kind_weight,
                 });
             }
         }
-        let total = best.len();
         let by_score = |a: &Ranked, b: &Ranked| {
             b.exactness.cmp(&a.exactness).then(b.score.total_cmp(&a.score)).then(a.key.cmp(&b.key))
         };
-        let leaders = scope.depth.max(LEADERS);
-        if total > leaders {
-            best.select_nth_unstable_by(leaders, by_score);
-            best.truncate(leaders);
+        let bring_forward = |all: &mut [Ranked], count: usize| {
+            if all.len() > count {
+                all.select_nth_unstable_by(count, by_score);
+            }
+            count.min(all.len())
+        };
+        let leaders = bring_forward(&mut best, LEADERS);
+        best[..leaders].iter_mut().for_each(|ranked| ranked.is_leader = true);
+        add_passages(text, &weighted, &mut best[..leaders])?;
+        if scope.nearness.is_some() {
+            blend::blend(&mut best);
         }
-        best.sort_unstable_by(by_score);
-        best.iter_mut().take(LEADERS).for_each(|ranked| ranked.is_leader = true);
-        add_passages(text, &weighted, &mut best)?;
+        let total = best.len();
+        let kept = bring_forward(&mut best, scope.depth.max(LEADERS));
+        best.truncate(kept);
+        best.sort_unstable_by_key(|ranked| ranked.is_leader);
+        let followers = best.partition_point(|ranked| !ranked.is_leader);
+        add_passages(text, &weighted, &mut best[..followers])?;
         let top = best.iter().map(|ranked| ranked.score).fold(1.0, f32::max);
         best.iter_mut().for_each(|ranked| ranked.score += top * ranked.exactness as f32);
         best.sort_unstable_by(by_score);
@@ -218,7 +237,7 @@ impl<'a> Scorer<'a> {
             let frequency = std::mem::take(&mut self.frequencies[document as usize]);
             let tally = &mut tallies[document as usize];
             tally.score += idf * frequency * (K1 + 1.0) / (frequency + K1);
-            tally.matched_weight += if demand == Demand::Any { idf } else { 0.0 };
+            tally.matched_weight += if demand.is_weighed() { idf } else { 0.0 };
             tally.required += u16::from(demand == Demand::Required);
             tally.is_hit |= demand != Demand::Bonus;
             tally.is_forbidden |= demand == Demand::Forbidden;
@@ -264,6 +283,9 @@ pub(super) fn starts_of(
 }
 
 fn add_passages(text: &TextReader, clauses: &[(Clause, f32)], leaders: &mut [Ranked]) -> io::Result<()> {
+    if leaders.is_empty() {
+        return Ok(());
+    }
     leaders.sort_unstable_by_key(|ranked| ranked.document);
     let documents: Vec<u32> = leaders.iter().map(|ranked| ranked.document).collect();
     let best_in = |field: Field| -> io::Result<Vec<Option<Passage>>> {

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use super::blend;
 use super::ranking::{Scorer, starts_of};
 use super::topic::Topic;
 use crate::Result;
-use crate::index::{Entry, Field, Index, TextReader};
+use crate::index::{Effort, Entry, Field, Index, Nearness, TextReader};
 use crate::record::Kind;
 
 /// Words are weighed as if the workspace had this many more records, about other things. That makes
@@ -27,6 +28,14 @@ const CLEARLY: f32 = 0.52;
 const LEADERS: usize = 16;
 /// How close to the best record another must come.
 const NEAR_BEST: f32 = 0.85;
+
+/// At this closeness, meaning neither adds to a record's share nor takes from it.
+const NEUTRAL: f32 = 0.62;
+const MEANING_WEIGHT: f32 = 3.0;
+/// No words can speak for a record in another script, so its meaning counts for more.
+const MEANING_WEIGHT_ACROSS_SCRIPTS: f32 = 5.0;
+/// How many rare words it is worth to say the same in other words.
+const WORDS_FOR_SAMENESS: f32 = 15.0;
 
 /// One word of a topic in the index.
 struct Matches {
@@ -104,13 +113,47 @@ pub fn relevance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64, 
     })
 }
 
+/// The same, where a note that is near in meaning counts as if it shared words.
+pub fn resemblance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64, f32>> {
+    let mut scores = relevance(index, topic)?;
+    for (key, near) in nearness(index, &[Kind::Note], topic).records {
+        if blend::sameness(near) > 0.0 {
+            let score = scores.entry(key).or_default();
+            *score = score.max(WORDS_FOR_SAMENESS * blend::sameness(near));
+        }
+    }
+    Ok(scores)
+}
+
+fn nearness(index: &Index, kinds: &[Kind], topic: &Topic) -> Nearness {
+    blend::nearness(index, kinds, &topic.opening, Effort::ASIDE).0.unwrap_or_default()
+}
+
+/// Adds to each record's best share what its meaning says, or takes from it.
+fn with_meaning(shares: Vec<(i64, f32)>, nearness: Nearness, topic: &Topic) -> Vec<(i64, f32)> {
+    let mut best: foldhash::HashMap<i64, f32> = foldhash::HashMap::default();
+    for (key, share) in shares {
+        best.entry(key).and_modify(|best| *best = best.max(share)).or_insert(share);
+    }
+    // Chat around a request blurs its meaning, so that may speak against the words of one sentence only.
+    let least = if topic.sentences.len() > 1 { 0.0 } else { f32::MIN };
+    for (key, near) in nearness.records {
+        let weight = if near.is_in_other_script { MEANING_WEIGHT_ACROSS_SCRIPTS } else { MEANING_WEIGHT };
+        let gain = (weight * (near.closeness - NEUTRAL)).max(least);
+        if gain >= CLEARLY || best.contains_key(&key) {
+            *best.entry(key).or_default() += gain;
+        }
+    }
+    best.into_iter().collect()
+}
+
 /// The few records of `kinds` that clearly bear on `topic`, the best first. Usually there are none.
 pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) -> Result<Vec<Entry>> {
     let stretches = stretches(topic);
     if stretches.is_empty() {
         return Ok(Vec::new());
     }
-    let mut found = index.with_text(kinds, |text| {
+    let shares = index.with_text(kinds, |text| {
         let (words, mut sums, mut found) = (look_up(text, topic)?, Sums::new(text), Vec::new());
         for stretch in &stretches {
             let own = stretch.iter().map(|place| &words[*place]);
@@ -123,14 +166,14 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
         found.sort_unstable_by(|a, b| b.share().total_cmp(&a.share()));
         found.truncate(LEADERS);
         add_neighbours(text, topic, &words, &mut found)?;
-        let clear = found.iter().filter(|leader| leader.share() >= CLEARLY);
-        Ok(Vec::from_iter(clear.map(|leader| (text.record_of(leader.document).0, leader.share()))))
+        Ok(Vec::from_iter(found.iter().map(|leader| (text.record_of(leader.document).0, leader.share()))))
     })?;
 
-    found.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut found = with_meaning(shares, nearness(index, kinds, topic), topic);
+    found.retain(|(_, share)| *share >= CLEARLY);
+    found.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     let floor = found.first().map_or(0.0, |(_, best)| best * NEAR_BEST);
-    let mut seen = foldhash::HashSet::default();
-    let best = found.into_iter().filter(|(key, share)| *share >= floor && seen.insert(*key));
+    let best = found.into_iter().filter(|(_, share)| *share >= floor);
     best.take(most).filter_map(|(key, _)| index.by_key(key).transpose()).collect()
 }
 

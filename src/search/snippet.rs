@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::index::SearchableText;
 use crate::index::analyzer::{Analyzer, units};
 use crate::record::markdown::headings;
-use crate::record::text::{clip, line_at, one_line};
+use crate::record::text::{clip, line_at, lines_with_offsets, one_line};
 
 const CHARACTERS_BEFORE: usize = 70;
 const CHARACTERS_IN_ALL: usize = 200;
@@ -31,10 +31,21 @@ impl<'a> Marker<'a> {
     /// `position` is that of a word in the body. Without one, the match is in the front matter or
     /// in the file's name.
     pub fn snippet(&mut self, text: &SearchableText, position: Option<u32>) -> Snippet {
+        let unit = position.and_then(|position| units(text.body()).nth(position as usize));
+        self.snippet_at(text, unit.map(|unit| text.body_start + unit.span.start))
+    }
+
+    /// For the passage that starts at `offset` in the body: its first line that is no heading.
+    pub fn snippet_from(&mut self, text: &SearchableText, offset: usize) -> Snippet {
+        let passage = text.body().get(offset..).unwrap_or_default();
+        let is_prose = |line: &str| !line.starts_with('#') && line.contains(char::is_alphanumeric);
+        let first = lines_with_offsets(passage).take(8).find(|(_, line)| is_prose(line));
+        let start = text.body_start + offset + first.map_or(0, |(at, _)| at);
+        self.snippet_at(text, Some(start).filter(|_| !passage.is_empty()))
+    }
+
+    fn snippet_at(&mut self, text: &SearchableText, in_body: Option<usize>) -> Snippet {
         let content = &text.content;
-        let in_body = position
-            .and_then(|position| units(text.body()).nth(position as usize))
-            .map(|unit| text.body_start + unit.span.start);
         let in_front = || {
             self.matches(&content[..text.body_start])
                 .iter()

@@ -31,6 +31,7 @@ static EVERYDAY_TERMS: LazyLock<foldhash::HashSet<String>> = LazyLock::new(|| {
 
 /// Of a longer text, this much of its start and of its end are read.
 const MAX_BYTES: usize = 1200;
+const OPENING_BYTES: usize = 300;
 
 pub(super) struct Word {
     pub clause: Clause,
@@ -45,6 +46,8 @@ pub struct Topic {
     pub(super) words: Vec<Word>,
     /// Each sentence's words, by their places in `words`.
     pub(super) sentences: Vec<Vec<usize>>,
+    /// As much of its start as the model reads within a hook's time.
+    pub(super) opening: String,
 }
 
 impl Topic {
@@ -52,7 +55,8 @@ impl Topic {
         let (start, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
         let end = &rest[rest.ceil_char_boundary(rest.len().saturating_sub(MAX_BYTES))..];
         let gap = if end.len() < rest.len() { "\n" } else { "" };
-        let mut topic = Self::default();
+        let opening = text[..text.floor_char_boundary(OPENING_BYTES)].to_owned();
+        let mut topic = Self { opening, ..Self::default() };
         for sentence in sentences(&format!("{start}{gap}{end}")) {
             let mut places = Vec::new();
             for word in

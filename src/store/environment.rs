@@ -48,6 +48,15 @@ impl Environment {
         self.get("HOME").or_else(|| self.get("USERPROFILE")).map(PathBuf::from)
     }
 
+    pub fn user_cache(&self) -> Option<PathBuf> {
+        Some(self.xdg_folder("XDG_CACHE_HOME", ".cache")?.join("galpi"))
+    }
+
+    /// Where the model is kept, with the vectors that it has made.
+    pub fn model_folder(&self) -> Option<PathBuf> {
+        Some(self.user_cache()?.join("meaning"))
+    }
+
     /// The folder that an XDG variable names, or its default under the home folder.
     pub fn xdg_folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
         self.get(variable)

@@ -26,6 +26,7 @@ pub struct Layout {
     pub trust: Trust,
     /// Where the index may live, in order of preference.
     pub cache_folders: Vec<PathBuf>,
+    pub model_folder: Option<PathBuf>,
     /// The folders of each kind, in the order of [`Kind::ALL`]. New records go in the first.
     homes: [String; 4],
     note_folders: Vec<String>,
@@ -76,8 +77,7 @@ impl Layout {
         let excluded = excluded.map_err(|error| invalid_settings(1, &format!("notes.exclude: {error}")))?;
 
         let key = key_of(&root);
-        let in_user_cache =
-            environment.xdg_folder("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("galpi").join(&key));
+        let in_user_cache = environment.user_cache().map(|folder| folder.join(&key));
         let preferred = match (environment.get("GALPI_CACHE"), settings.cache) {
             (Some(folder), _) => Some(root.join(folder).join(format!("{CACHE_FOLDER}-{key}"))),
             (None, CachePlace::Workspace) => {
@@ -91,6 +91,7 @@ impl Layout {
             root,
             settings,
             cache_folders,
+            model_folder: environment.model_folder(),
             homes,
             note_folders,
             excluded,

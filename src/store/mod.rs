@@ -4,6 +4,7 @@ pub mod calendar_settings;
 mod environment;
 pub mod git;
 mod layout;
+mod mapped;
 pub mod message_settings;
 pub mod patterns;
 pub mod platform;
@@ -19,6 +20,7 @@ mod writer;
 
 pub use environment::Environment;
 pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, read_file};
+pub use mapped::{Mapped, map_file};
 pub use repository::{Repository, Worktree};
 pub use settings::Settings;
 pub use stamp::{Stamp, Stat};

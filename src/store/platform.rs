@@ -268,6 +268,12 @@ pub fn reports_every_change(_: &Path) -> bool {
     true
 }
 
+/// Only on Linux does a thread have a niceness of its own. Elsewhere it would slow the whole process.
+pub fn lower_thread_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::setpriority_process(None, 19);
+}
+
 /// Opens `address` in the user's browser.
 pub fn browser(address: &str) -> Command {
     let (program, before): (&str, &[&str]) = match std::env::consts::OS {

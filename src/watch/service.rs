@@ -11,7 +11,7 @@ use crate::index::Index;
 use crate::record::Kind;
 use crate::store::socket::{self, Listener, Question};
 use crate::store::{Layout, SETTINGS_FILE, platform};
-use crate::{Error, Result};
+use crate::{Error, Result, model};
 
 /// Events taken in before the index is written, so that an endless stream can't starve it.
 const MAX_BATCH: usize = 100_000;
@@ -35,6 +35,7 @@ pub struct Service<'a> {
     waiting: Vec<(Question, PathBuf)>,
     has_reported_blindness: bool,
     _listener: Option<Listener>,
+    _vector_listener: Option<Listener>,
 }
 
 /// What a batch of events asks for.
@@ -72,6 +73,7 @@ impl<'a> Service<'a> {
             waiting: Vec::new(),
             has_reported_blindness: false,
             _listener: None,
+            _vector_listener: None,
         };
         let changed = service.apply(service.top_folders())?;
 
@@ -85,7 +87,13 @@ impl<'a> Service<'a> {
                 let _ = std::fs::remove_file(cookie);
             }
         };
-        service._listener = Listener::start(&service.socket_folder, ask).map_err(failed)?;
+        if let Some(folder) = layout.model_folder.clone() {
+            let embed =
+                move |question: Question| question.reply_with(|text| model::remote::reply(&folder, text));
+            service._vector_listener =
+                Listener::start(&service.socket_folder, socket::VECTORS, embed).map_err(failed)?;
+        }
+        service._listener = Listener::start(&service.socket_folder, socket::NAME, ask).map_err(failed)?;
         let _ = service.notices.send(Notice::Ready { changed });
         Ok(service)
     }

@@ -5,6 +5,7 @@ mod hooks;
 mod import;
 mod inbox;
 mod index;
+mod meaning;
 mod plan;
 mod resume;
 mod scale;
@@ -19,7 +20,7 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 12] = [
+pub const ALL: [(&str, Group); 13] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
@@ -28,6 +29,7 @@ pub const ALL: [(&str, Group); 12] = [
     ("hooks", hooks::run),
     ("inbox", inbox::run),
     ("mcp", servers::run),
+    ("meaning", meaning::run),
     ("console", console::run),
     ("import", import::run),
     ("scale", scale::run),

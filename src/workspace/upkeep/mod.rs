@@ -1,5 +1,6 @@
 //! Looking after a workspace as a whole: starting one, moving in, indexing, and what it may do.
 
+mod backlog;
 mod ignored;
 mod import;
 mod init;

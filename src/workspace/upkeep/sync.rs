@@ -4,6 +4,8 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::Result;
+use crate::index::Index;
+use crate::model::Priority;
 use crate::record::Kind;
 use crate::workspace::Reader;
 
@@ -25,6 +27,9 @@ pub struct Synced {
     pub messages: usize,
     /// How many problems `doctor` would list in single files.
     pub broken: usize,
+    /// With a model, how many passages were new to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub embedded: Option<usize>,
 }
 
 impl Sync {
@@ -33,10 +38,20 @@ impl Sync {
         if self.rebuild {
             index.discard()?;
         }
+        let synced = Synced::by_words(index)?;
+        let progress = &*reader.workspace.options().progress;
+        let embedded = index.meaning()?.map(|meaning| meaning.embed_backlog(Priority::Normal, progress));
+        Ok(Synced { embedded: embedded.transpose()?, ..synced })
+    }
+}
+
+impl Synced {
+    /// Brings all up to date but the vectors.
+    pub(super) fn by_words(index: &Index) -> Result<Self> {
         index.sync()?;
         let [tasks, notes, checkpoints, messages] = Kind::ALL.map(|kind| index.count(kind));
         let (tasks, notes, checkpoints, messages) = (tasks?, notes?, checkpoints?, messages?);
-        Ok(Synced {
+        Ok(Self {
             records: tasks + notes + checkpoints + messages,
             changed: index.changed(),
             tasks,
@@ -44,6 +59,7 @@ impl Sync {
             checkpoints,
             messages,
             broken: index.problems(&Kind::ALL)?.len(),
+            embedded: None,
         })
     }
 }

@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::Synced;
+use super::backlog::Backlog;
 use crate::Workspace;
 use crate::history::Chain;
 use crate::resume::Overview;
@@ -59,15 +60,19 @@ pub fn watch(options: &Options, stands_by: bool, report: &(dyn Fn(WatchReport) +
     let options =
         Options { folder: Layout::discover(&options.folder, &options.environment)?.root, ..options.clone() };
     let open = || Workspace::open(options.clone());
+    let backlog = Backlog::start(options.clone());
+    let catch_up = || {
+        let synced = warm_up(&open()?);
+        backlog.wake();
+        synced
+    };
     let listener = |notice: Notice| match notice {
-        Notice::Ready { changed } => match open().and_then(|workspace| warm_up(&workspace)) {
+        Notice::Ready { changed } => match catch_up() {
             Ok(synced) => report(WatchReport::Ready(Synced { changed, ..synced })),
             Err(error) => report(WatchReport::Trouble(error.message)),
         },
         Notice::Settled => report(
-            open()
-                .and_then(|workspace| warm_up(&workspace))
-                .map_or_else(|error| WatchReport::Trouble(error.message), |_| WatchReport::Changed),
+            catch_up().map_or_else(|error| WatchReport::Trouble(error.message), |_| WatchReport::Changed),
         ),
         Notice::Blind(why) => {
             report(WatchReport::Trouble(format!("commands will scan for themselves, because {why}")))
@@ -105,7 +110,7 @@ pub fn watch(options: &Options, stands_by: bool, report: &(dyn Fn(WatchReport) +
 /// Does now what the next search, list or `resume` would have to.
 fn warm_up(workspace: &Workspace) -> Result<Synced> {
     let reader = workspace.read();
-    let synced = super::Sync::default().run(&reader)?;
+    let synced = Synced::by_words(&reader.index)?;
     Overview::load(&reader.index, reader.layout, &workspace.now())?;
     task_order(&reader)?;
     Chain::order(&reader.index)?;
