@@ -27,6 +27,7 @@ mod resume;
 mod search;
 mod secrets;
 pub mod store;
+mod trail;
 mod watch;
 pub mod workspace;
 

@@ -33,25 +33,24 @@ impl Vector {
         bytes.iter().map(|byte| f32::from(*byte) * scale).collect()
     }
 
-    /// The cosine with the stored vector at the start of each `stride` bytes of `rows`.
-    pub fn cosines(&self, rows: &[u8], stride: usize) -> Vec<f32> {
+    /// Calls `each` with every `stride` bytes of `rows`, and the cosine with the vector at their start.
+    pub fn compare(&self, rows: &[u8], stride: usize, mut each: impl FnMut(&[u8], f32)) {
         let (own_scale, own) = parts(&self.0);
         let own: Vec<i16> = own.iter().copied().map(i16::from).collect();
-        let mut cosines = vec![0.0; rows.len() / stride];
+
         vectorized(
             #[inline(always)]
             || {
-                for (cosine, row) in cosines.iter_mut().zip(rows.chunks_exact(stride)) {
+                for row in rows.chunks_exact(stride) {
                     let (scale, other) = parts(row);
                     let mut sum = 0;
                     for (a, b) in own.iter().zip(other) {
                         sum += i32::from(*a) * i32::from(*b);
                     }
-                    *cosine = sum as f32 * scale * own_scale;
+                    each(row, sum as f32 * scale * own_scale);
                 }
             },
         );
-        cosines
     }
 }
 

@@ -7,6 +7,7 @@ use super::blend;
 use super::ranking::{Scorer, starts_of};
 use super::topic::Topic;
 use crate::Result;
+use crate::index::letters::is_hangul;
 use crate::index::{Effort, Entry, Field, Index, Nearness, TextReader};
 use crate::record::Kind;
 
@@ -26,6 +27,10 @@ const DOUBT_OF_STRETCHES: f32 = 0.3;
 const CLEARLY: f32 = 0.52;
 /// So many of the records that explain half of that get a closer look.
 const LEADERS: usize = 16;
+/// A word is rare if at most so many records have it.
+const RARE: usize = 2;
+/// The weight of the telling words of a terse prompt: two rare ones and a commoner.
+const TERSE: f32 = 2.5;
 /// How close to the best record another must come.
 const NEAR_BEST: f32 = 0.85;
 
@@ -58,6 +63,10 @@ fn look_up(text: &TextReader, topic: &Topic) -> io::Result<Vec<Matches>> {
         let factor = match (word.is_everyday, word.is_tail && documents.is_empty()) {
             (_, true) => 0.0,
             (true, _) => EVERYDAY_WEIGHT,
+            // A Korean verb has too many forms for a list of everyday ones.
+            _ if documents.is_empty() && word.clause.spellings[0][0].1.starts_with(is_hangul) => {
+                EVERYDAY_WEIGHT
+            }
             _ => 1.0,
         };
         let weight = factor * rarity(documents.len()) / rarity(1);
@@ -130,7 +139,7 @@ fn nearness(index: &Index, kinds: &[Kind], topic: &Topic) -> Nearness {
 }
 
 /// Adds to each record's best share what its meaning says, or takes from it.
-fn with_meaning(shares: Vec<(i64, f32)>, nearness: Nearness, topic: &Topic) -> Vec<(i64, f32)> {
+fn with_meaning(shares: Vec<(i64, f32)>, nearness: Nearness, topic: &Topic) -> foldhash::HashMap<i64, f32> {
     let mut best: foldhash::HashMap<i64, f32> = foldhash::HashMap::default();
     for (key, share) in shares {
         best.entry(key).and_modify(|best| *best = best.max(share)).or_insert(share);
@@ -144,16 +153,16 @@ fn with_meaning(shares: Vec<(i64, f32)>, nearness: Nearness, topic: &Topic) -> V
             *best.entry(key).or_default() += gain;
         }
     }
-    best.into_iter().collect()
+    best
 }
 
 /// The few records of `kinds` that clearly bear on `topic`, the best first. Usually there are none.
 pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) -> Result<Vec<Entry>> {
     let stretches = stretches(topic);
-    if stretches.is_empty() {
+    if topic.telling_words() == 0 {
         return Ok(Vec::new());
     }
-    let shares = index.with_text(kinds, |text| {
+    let (shares, named) = index.with_text(kinds, |text| {
         let (words, mut sums, mut found) = (look_up(text, topic)?, Sums::new(text), Vec::new());
         for stretch in &stretches {
             let own = stretch.iter().map(|place| &words[*place]);
@@ -166,15 +175,47 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
         found.sort_unstable_by(|a, b| b.share().total_cmp(&a.share()));
         found.truncate(LEADERS);
         add_neighbours(text, topic, &words, &mut found)?;
-        Ok(Vec::from_iter(found.iter().map(|leader| (text.record_of(leader.document).0, leader.share()))))
+        let shares = found.iter().map(|leader| (text.record_of(leader.document).0, leader.share()));
+        let named =
+            named_by_one_word(text, topic, &words)?.into_iter().map(|document| text.record_of(document));
+        let named = named.filter(|(_, kind)| kinds.contains(kind)).map(|(key, _)| key);
+        Ok((Vec::from_iter(shares), Vec::from_iter(named)))
     })?;
 
-    let mut found = with_meaning(shares, nearness(index, kinds, topic), topic);
+    // One word is too little to have a meaning of its own.
+    let nearness = if stretches.is_empty() { Nearness::default() } else { nearness(index, kinds, topic) };
+    let mut found = with_meaning(shares, nearness, topic);
+    for key in named {
+        let share = found.entry(key).or_default();
+        *share = share.max(CLEARLY);
+    }
+    let mut found = Vec::from_iter(found);
     found.retain(|(_, share)| *share >= CLEARLY);
     found.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     let floor = found.first().map_or(0.0, |(_, best)| best * NEAR_BEST);
     let best = found.into_iter().filter(|(_, share)| *share >= floor);
     best.take(most).filter_map(|(key, _)| index.by_key(key).transpose()).collect()
+}
+
+/// One rare word is enough for a note if it is a name from code, or if the prompt has hardly another
+/// and it is in the note's title.
+fn named_by_one_word(text: &TextReader, topic: &Topic, words: &[Matches]) -> io::Result<Vec<u32>> {
+    let is_terse = words.iter().filter(|word| word.is_telling).map(|word| word.weight).sum::<f32>() <= TERSE;
+    let mut found = Vec::new();
+    for (word, matches) in topic.words.iter().zip(words) {
+        if word.is_everyday || word.is_tail || matches.documents.len() > RARE {
+            continue;
+        }
+        if word.is_identifier {
+            found.extend(matches.documents.iter().map(|(document, _)| *document));
+        } else if is_terse {
+            text.frequencies(Field::Title, &word.clause.spellings[0][0].1, |document, _| {
+                found.push(document)
+            })?;
+        }
+    }
+    found.retain(|document| text.record_of(*document).1 == Kind::Note);
+    Ok(found)
 }
 
 /// One document against one stretch.

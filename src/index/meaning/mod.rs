@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::database::collect;
+use super::database::{Counters, collect};
 use super::{Index, SearchableText};
 use crate::model::{Model, Priority, Vector, remote};
 use crate::record::Kind;
@@ -108,27 +108,36 @@ impl Meaning<'_> {
     pub fn nearest(&self, kinds: &[Kind], question: &str, effort: Effort) -> Result<Nearness> {
         let (mut nearness, mut vector) = (Nearness::default(), None);
         for kind in kinds {
-            let current = self.index.versions(*kind)?;
-            if current.is_empty() {
-                continue;
-            }
-            let mut table = self.table(*kind);
-            let mut missing = table.compare(&current);
-            if self.embed_just_saved(&mut table, &missing, &current, effort)? {
-                missing = table.compare(&current);
-            }
-            nearness.outstanding += missing.len();
-            if missing.len() == current.len() {
+            let (table, outstanding) = self.caught_up(*kind, effort)?;
+            nearness.outstanding += outstanding;
+            if table.len() == 0 {
                 continue;
             }
             let vector = match &mut vector {
                 Some(vector) => vector,
                 none => none.insert(self.embed_question(question)?),
             };
-            nearness.records.reserve(current.len());
+            nearness.records.reserve(table.len());
             nearness.records.extend(table.nearest(vector, Script::of(question)));
         }
         Ok(nearness)
+    }
+
+    /// The table without what is outdated, and how many records it lacks.
+    fn caught_up(&self, kind: Kind, effort: Effort) -> Result<(Table, usize)> {
+        let counters = self.index.run(&[kind], |database| Counters::load(&database.connection))?;
+        let mut table = self.table(kind);
+        if table.is_complete_at(counters.changes[kind as usize])
+            && table.len() == counters.records[kind as usize]
+        {
+            return Ok((table, 0));
+        }
+        let current = self.index.versions(kind)?;
+        let mut missing = table.compare(&current);
+        if self.embed_just_saved(&mut table, &missing, &current, effort)? {
+            missing = table.compare(&current);
+        }
+        Ok((table, missing.len()))
     }
 
     /// Loads the model now, which the first question would have to.

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,6 +24,8 @@ use crate::store::{Mapped, map_file};
 const FORMAT: u32 = 1;
 /// A row is a vector, then where its passage starts.
 const OFFSET_BYTES: usize = size_of::<u32>();
+/// Fewer aren't worth another thread.
+const ROWS_PER_TASK: usize = 8192;
 /// Below this many, unused rows aren't worth a new file.
 const MIN_WASTE: usize = 512;
 
@@ -52,6 +55,8 @@ struct List {
     rows_file: String,
     /// A search has done what it can for the changes up to this one.
     tried: i64,
+    /// The change at which it had every record as it was, and no other.
+    complete_at: Option<i64>,
     /// In order.
     records: Vec<Listed>,
 }
@@ -103,6 +108,14 @@ impl Table {
         is_name.then(|| self.list_file.with_extension(name)).filter(|path| !path.is_symlink())
     }
 
+    pub fn len(&self) -> usize {
+        self.list.records.len()
+    }
+
+    pub fn is_complete_at(&self, change: i64) -> bool {
+        self.list.complete_at == Some(change)
+    }
+
     pub fn tried(&self) -> i64 {
         self.list.tried
     }
@@ -124,11 +137,22 @@ impl Table {
         question: &Vector,
         script: Script,
     ) -> impl Iterator<Item = (i64, Near)> + use<'a> {
-        let cosines = question.cosines(&self.rows, self.stride);
+        let sweep = |rows: &[u8]| {
+            let mut found = Vec::with_capacity(rows.len() / self.stride);
+            let offset = |row: &[u8]| row.last_chunk().map_or(0, |bytes| u32::from_le_bytes(*bytes));
+            question.compare(rows, self.stride, |row, cosine| found.push((cosine, offset(row))));
+            found
+        };
+        let part = ROWS_PER_TASK * self.stride;
+        let found = if self.rows.len() <= part {
+            sweep(&self.rows)
+        } else {
+            self.rows.par_chunks(part).map(sweep).collect::<Vec<_>>().concat()
+        };
         self.list.records.iter().filter_map(move |record| {
-            let best = record.rows.clone().max_by(|a, b| cosines[*a].total_cmp(&cosines[*b]))?;
-            let offset = u32::from_le_bytes(*self.rows[..(best + 1) * self.stride].last_chunk()?);
-            let near = Near::new(cosines[best], offset as usize, record.script != script);
+            let rows = found[record.rows.clone()].iter().copied();
+            let (cosine, offset) = rows.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+            let near = Near::new(cosine, offset as usize, record.script != script);
             near.closeness.is_finite().then_some((record.version.key, near))
         })
     }
@@ -172,6 +196,8 @@ impl Table {
             }
         }
         self.list.records.sort_by_key(|record| record.version);
+        let is_complete = self.list.records.iter().map(|record| &record.version).eq(current);
+        self.list.complete_at = is_complete.then_some(latest);
         File::options().create(true).append(true).open(&path)?.write_all(&bytes)?;
         self.save_list()?;
         self.rows = map_file(&path)?;
