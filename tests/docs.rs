@@ -241,7 +241,7 @@ fn the_repository_is_a_sound_workspace() {
 }
 
 /// From the top down. A module may use its own layer and those below it.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 11] = [
     &["main", "lib"],
     &["cli", "mcp", "console"],
     &["clients", "dispatch", "doctor", "example", "git_setup"],
@@ -260,6 +260,7 @@ const LAYERS: [&[&str]; 10] = [
         "trail",
     ],
     &["index", "watch"],
+    &["model"],
     &["store"],
     &["record"],
     &["error", "progress"],

@@ -153,17 +153,15 @@ impl<'a> Shortlist<'a> {
     /// The best first. With `resembling`, the id of a task, notes that only resemble it join them.
     pub fn ranked(mut self, topic: &Topic, resembling: Option<&str>) -> Result<Vec<RankedNote>> {
         let (index, now) = (self.sources.index, self.sources.now);
+        let compare = if resembling.is_some() { recall::resemblance } else { recall::relevance };
         if let Some(id) = resembling {
             for note in recall::clearly_about(index, &[Kind::Note], topic, MAX_RESEMBLING)? {
                 self.add(note, 0.0, format!("resembles {id}"));
             }
         }
         // The text may be locked while it is first indexed, and relations say enough meanwhile.
-        let relevance = if self.notes.len() > 1 {
-            recall::relevance(index, topic).unwrap_or_default()
-        } else {
-            Default::default()
-        };
+        let relevance =
+            if self.notes.len() > 1 { compare(index, topic).unwrap_or_default() } else { Default::default() };
         let relevance_of = |key: &i64| relevance.get(key).copied().unwrap_or(0.0);
         let best = self.notes.keys().map(relevance_of).fold(RELEVANT, f32::max);
         let mut ranked = Vec::from_iter(self.notes.into_values());
