@@ -3,7 +3,7 @@
     python benches/embedding.py MODEL_FOLDER MARKDOWN_FOLDER...
 
 It needs torch and transformers, and `galpi setup meaning`. The texts are 200 tokens from the middle
-of 300 files of each folder. EMBEDDING_BENCH may name the built `embedding` benchmark.
+of 100 files of each folder. EMBEDDING_BENCH may name the built `embedding` benchmark.
 """
 
 import json
@@ -19,7 +19,7 @@ from typing import TypedDict
 import torch
 from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerBase
 
-TEXTS_PER_FOLDER = 300
+TEXTS_PER_FOLDER = 100
 TOKENS = 200
 BATCH = 16
 ROUNDS = 3

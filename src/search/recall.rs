@@ -125,7 +125,7 @@ pub fn relevance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64, 
 /// The same, where a note that is near in meaning counts as if it shared words.
 pub fn resemblance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64, f32>> {
     let mut scores = relevance(index, topic)?;
-    for (key, near) in nearness(index, &[Kind::Note], topic).records {
+    for (key, near) in nearness(index, &[Kind::Note], topic, Effort::ASIDE).records {
         if blend::sameness(near) > 0.0 {
             let score = scores.entry(key).or_default();
             *score = score.max(WORDS_FOR_SAMENESS * blend::sameness(near));
@@ -134,8 +134,8 @@ pub fn resemblance(index: &Index, topic: &Topic) -> Result<foldhash::HashMap<i64
     Ok(scores)
 }
 
-fn nearness(index: &Index, kinds: &[Kind], topic: &Topic) -> Nearness {
-    blend::nearness(index, kinds, &topic.opening, Effort::ASIDE).0.unwrap_or_default()
+fn nearness(index: &Index, kinds: &[Kind], topic: &Topic, effort: Effort) -> Nearness {
+    blend::nearness(index, kinds, &topic.opening, effort).0.unwrap_or_default()
 }
 
 /// Adds to each record's best share what its meaning says, or takes from it.
@@ -183,7 +183,11 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
     })?;
 
     // One word is too little to have a meaning of its own.
-    let nearness = if stretches.is_empty() { Nearness::default() } else { nearness(index, kinds, topic) };
+    let nearness = if stretches.is_empty() {
+        Nearness::default()
+    } else {
+        nearness(index, kinds, topic, Effort::PROMPT)
+    };
     let mut found = with_meaning(shares, nearness, topic);
     for key in named {
         let share = found.entry(key).or_default();

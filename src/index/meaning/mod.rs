@@ -25,7 +25,7 @@ use table::{Embedded, Table, Version};
 const RECORDS_AT_ONCE: usize = 64;
 const PASSAGES_AT_ONCE: usize = 256;
 
-/// What a question may do first for the records that have changed since the last one.
+/// What a question may spend, most of it on the records that have changed since the last one.
 #[derive(Clone, Copy)]
 pub struct Effort {
     /// How many it looks at, from the latest. Their vectors may be in the cache.
@@ -34,12 +34,16 @@ pub struct Effort {
     passages: usize,
     /// Whether what it doesn't get to is left to `sync` and the watcher, and not to the next question.
     gives_up: bool,
+    /// With more passages than this to compare, it goes without meaning.
+    sweep: usize,
 }
 
 impl Effort {
-    pub const SEARCH: Self = Self { records: 256, passages: 48, gives_up: true };
-    /// For what nobody asked for, such as a hook's notes.
-    pub const ASIDE: Self = Self { records: 4, passages: 6, gives_up: false };
+    pub const SEARCH: Self = Self { records: 256, passages: 48, gives_up: true, sweep: usize::MAX };
+    /// For what nobody asked for, such as a briefing's notes.
+    pub const ASIDE: Self = Self { records: 4, passages: 6, gives_up: false, sweep: usize::MAX };
+    /// Every prompt waits for its hook, which has 10 ms.
+    pub const PROMPT: Self = Self { sweep: 20_000, ..Self::ASIDE };
 }
 
 /// A record's passage that is nearest to a question.
@@ -93,6 +97,13 @@ impl Index {
         Ok(folder.map(|folder| Meaning { index: self, model, model_folder, folder }))
     }
 
+    /// Embeds all that is outstanding, and gives the number of passages that were new. `None` without a model.
+    pub fn embed_backlog(&self, priority: Priority, progress: &dyn Progress) -> Result<Option<usize>> {
+        let embed = || self.meaning()?.map(|meaning| meaning.embed_backlog(priority, progress)).transpose();
+        // The index may have been replaced meanwhile, and the folder of the tables with it.
+        embed().or_else(|_| embed())
+    }
+
     /// Sorted.
     fn versions(&self, kind: Kind) -> Result<Vec<Version>> {
         let sql = "SELECT change, id FROM records WHERE kind = ? ORDER BY change, id";
@@ -106,19 +117,19 @@ impl Index {
 
 impl Meaning<'_> {
     pub fn nearest(&self, kinds: &[Kind], question: &str, effort: Effort) -> Result<Nearness> {
-        let (mut nearness, mut vector) = (Nearness::default(), None);
+        let (mut nearness, mut tables) = (Nearness::default(), Vec::new());
         for kind in kinds {
             let (table, outstanding) = self.caught_up(*kind, effort)?;
             nearness.outstanding += outstanding;
-            if table.len() == 0 {
-                continue;
-            }
-            let vector = match &mut vector {
-                Some(vector) => vector,
-                none => none.insert(self.embed_question(question)?),
-            };
+            tables.push(table);
+        }
+        if !(1..=effort.sweep).contains(&tables.iter().map(Table::passages).sum()) {
+            return Ok(nearness);
+        }
+        let (vector, script) = (self.embed_question(question)?, Script::of(question));
+        for table in &tables {
             nearness.records.reserve(table.len());
-            nearness.records.extend(table.nearest(vector, Script::of(question)));
+            nearness.records.extend(table.nearest(&vector, script));
         }
         Ok(nearness)
     }
@@ -145,8 +156,7 @@ impl Meaning<'_> {
         if self.model.is_loaded() { Ok(()) } else { self.model.embed("").map(drop).map_err(unusable) }
     }
 
-    /// Embeds all that is outstanding, and gives the number of passages that were new.
-    pub fn embed_backlog(&self, priority: Priority, progress: &dyn Progress) -> Result<usize> {
+    fn embed_backlog(&self, priority: Priority, progress: &dyn Progress) -> Result<usize> {
         let mut outstanding = 0;
         for kind in Kind::ALL {
             outstanding += self.table(kind).compare(&self.index.versions(kind)?).len();

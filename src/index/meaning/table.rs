@@ -112,6 +112,10 @@ impl Table {
         self.list.records.len()
     }
 
+    pub fn passages(&self) -> usize {
+        self.list.records.iter().map(|record| record.rows.len()).sum()
+    }
+
     pub fn is_complete_at(&self, change: i64) -> bool {
         self.list.complete_at == Some(change)
     }
@@ -171,7 +175,7 @@ impl Table {
         self.list.tried = self.list.tried.max(tried);
 
         let old_file = self.rows_path(&self.list.rows_file);
-        let used: usize = self.list.records.iter().map(|record| record.rows.len()).sum();
+        let used = self.passages();
         let is_wasteful = self.rows.len() / self.stride > used + MIN_WASTE.max(used / 4);
         let is_torn = !self.rows.len().is_multiple_of(self.stride);
         let (path, mut bytes, first_row) = match &old_file {

@@ -53,9 +53,9 @@ fn embed(options: &Options, stop: &Stop) -> Result<()> {
         return Ok(());
     }
     let workspace = Workspace::open(options.clone())?;
-    if let Some(meaning) = workspace.read().index.meaning()? {
+    let index = workspace.read().index;
+    if let Some(meaning) = index.meaning()? {
         meaning.warm_up()?;
-        meaning.embed_backlog(Priority::Low, stop)?;
     }
-    Ok(())
+    index.embed_backlog(Priority::Low, stop).map(drop)
 }

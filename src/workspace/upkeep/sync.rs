@@ -40,8 +40,7 @@ impl Sync {
         }
         let synced = Synced::by_words(index)?;
         let progress = &*reader.workspace.options().progress;
-        let embedded = index.meaning()?.map(|meaning| meaning.embed_backlog(Priority::Normal, progress));
-        Ok(Synced { embedded: embedded.transpose()?, ..synced })
+        Ok(Synced { embedded: index.embed_backlog(Priority::Normal, progress)?, ..synced })
     }
 }
 
