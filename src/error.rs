@@ -73,6 +73,31 @@ impl Error {
         self
     }
 
+    /// Every value, or one error that has the code and hint of the first and tells of the others too.
+    pub fn all_or_none<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+        const MAX_TOLD: usize = 10;
+        let (mut values, mut errors) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(value) => values.push(value),
+                Err(error) => errors.push(error),
+            }
+        }
+        let Some(mut first) = errors.first().cloned() else { return Ok(values) };
+        let is_one_of_several = values.len() + errors.len() > 1;
+        errors.dedup_by(|later, earlier| later.message == earlier.message);
+        for other in errors.iter().take(MAX_TOLD).skip(1) {
+            first.message += &format!("\n{other}");
+        }
+        if errors.len() > MAX_TOLD {
+            first.message += &format!("\nand {} more", errors.len() - MAX_TOLD);
+        }
+        if is_one_of_several {
+            first.message += "\nIt is all or none, so nothing was written.";
+        }
+        Err(first)
+    }
+
     /// With its hint put into a front end's words.
     pub fn worded(self, wording: Wording) -> Self {
         Self { hint: wording(&self.hint).into(), ..self }

@@ -12,7 +12,13 @@ use crate::support::{NOW, Sandbox, each, typed};
 fn only_the_lines_that_a_command_is_about_differ() {
     let before = "---\n# why\nversion: 1.10\nreviewed: no\ncode: 010\nid: T-1\nstatus:   'todo'  # soon\n\ntags:\n- a # first\n- \"b\"\nchecks: [x, 'y']\nown: {k: [1,2]}\n---\nBody  \n\n* [ ]  one\n";
     let cases = [
-        ("task start T-1", vec![("'todo'", "'active'"), ("]}\n", "]}\nassignee: human:kim\n")]),
+        (
+            "task start T-1",
+            vec![
+                ("'todo'", "'active'"),
+                ("]}\n", "]}\nassignee: human:kim\nstatus_log: [2027-03-01T09:00:00+09:00 human:kim took]\n"),
+            ],
+        ),
         ("set T-1 tags+=c", vec![("\"b\"\n", "\"b\"\n- c\n")]),
         ("set T-1 tags-=b", vec![("- \"b\"\n", "")]),
         ("set T-1 checks-=x version=1.20", vec![("x, ", ""), ("1.10", "1.20")]),

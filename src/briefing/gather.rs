@@ -65,7 +65,7 @@ impl Subject {
         let mut all: Vec<(f32, Item)> = Vec::new();
         for (place, Relative { task, kin }) in self.lineage.iter().enumerate() {
             let is_near = place < MAX_READ && *kin != Kin::Sibling;
-            if !is_near && !task.detail.voices.has_decision {
+            if (!is_near && !task.detail.voices.has_decision) || (task.archived && *kin != Kin::Own) {
                 continue;
             }
             let text = body_of(sources.index, task);

@@ -53,6 +53,9 @@ impl<'a> Shortlist<'a> {
     }
 
     fn add(&mut self, note: Entry, relation: f32, reason: String) {
+        if note.archived {
+            return;
+        }
         let known = self.notes.entry(note.key).or_insert(RankedNote {
             note,
             reason: String::new(),
@@ -242,7 +245,7 @@ impl RankedNote {
     }
 }
 
-/// The first `most` of `ranked` that are still current and that `is_wanted` accepts, and how many follow them.
+/// The first `most` of `ranked` that are still current, aren't archived and that `is_wanted` accepts, and how many follow them.
 pub fn first_current(
     index: &Index,
     ranked: Vec<RankedNote>,
@@ -255,7 +258,7 @@ pub fn first_current(
         && let Some(one) = rest.next()
     {
         let one = one.current(index)?;
-        if seen.insert(one.note.key) && is_wanted(&one.note) {
+        if seen.insert(one.note.key) && !one.note.archived && is_wanted(&one.note) {
             first.push(one);
         }
     }

@@ -94,10 +94,15 @@ fn decided_about(sources: &Sources<'_>, file: &Pattern, most: usize) -> Result<V
     let is_about =
         |files: &[String]| files.iter().any(|typed| closeness(typed, file).is_some_and(|close| close >= 0.5));
     let mut tasks = index.marked(Kind::Task, Mark::OpenWithProposal)?.only::<Task>();
-    tasks.retain(|task| task.detail.voices.has_verdict && is_about(&task.files));
+    tasks.retain(|task| task.detail.voices.has_verdict && !task.archived && is_about(&task.files));
     let Decided(closed) = index.memo("decided files", &[Kind::Checkpoint], |_| true, closed)?;
-    for (path, _) in closed.iter().filter(|(_, files)| is_about(files)).take(most) {
-        tasks.extend(index.at::<Task>(path)?.filter(|task| task.detail.status == Status::Done));
+    for (path, _) in closed.iter().filter(|(_, files)| is_about(files)) {
+        if tasks.len() >= most {
+            break;
+        }
+        tasks.extend(
+            index.at::<Task>(path)?.filter(|task| task.detail.status == Status::Done && !task.archived),
+        );
     }
     Ok(tasks)
 }
@@ -166,7 +171,7 @@ pub fn news_above(sources: &Sources<'_>, task: &Entry<Task>, is_new: IsNew<'_>) 
 fn news_on(sources: &Sources<'_>, task: &Entry<Task>, is_new: IsNew<'_>) -> Vec<Item> {
     let has_news =
         task.detail.voices.latest_news.as_ref().is_some_and(|key| is_new(&Item::key_of_entry(task, key)));
-    if !has_news || Timestamp::now().duration_since(task.modified) > NEWS_FOR {
+    if !has_news || task.archived || Timestamp::now().duration_since(task.modified) > NEWS_FOR {
         return Vec::new();
     }
     let log = TaskBody::new(&body_of(sources.index, task)).log();

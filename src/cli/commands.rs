@@ -4,16 +4,17 @@ use clap::Subcommand;
 
 use super::context::{Context, Execute, Paged};
 use super::{
-    approvals, checkpoints, clients, history, manual, messages, notes, plan, records, report, search, serve,
-    setup, show, tasks, transfer, watch,
+    approvals, checkpoints, clients, history, log, manual, messages, notes, plan, records, report, search,
+    serve, setup, show, tasks, transfer, watch,
 };
 use crate::Result;
 use crate::dispatch::Dispatch;
+use crate::workspace::activity::LogRequest;
 use crate::workspace::checkpoints::{
     Checkpoint, Done, HistoryRequest, Mend, Recheck, Stage, Unstage, Verify,
 };
 use crate::workspace::messages::{Ack, NewMessage};
-use crate::workspace::records::{ContextRequest, EditText, LinksRequest, Move, Search, Set};
+use crate::workspace::records::{Archive, ContextRequest, EditText, LinksRequest, Move, Search, Set};
 use crate::workspace::summary::ResumeRequest;
 use crate::workspace::tasks::{Approve, Decline, NextRequest, Propose};
 use crate::workspace::upkeep::Sync;
@@ -45,6 +46,9 @@ pub enum Command {
     /// Say what to know before touching a file
     #[command(after_help = search::CONTEXT)]
     Context(Paged<ContextRequest, 10>),
+    /// Say what has happened, by day
+    #[command(after_help = log::ABOUT)]
+    Log(Paged<LogRequest, 50>),
     /// Change keys in a record's front matter
     #[command(after_help = records::SET)]
     Set(Set),
@@ -54,6 +58,9 @@ pub enum Command {
     /// Rename a record and rewrite the links to it
     #[command(after_help = records::MOVE)]
     Move(Move),
+    /// Put notes and closed tasks away, or bring them back
+    #[command(after_help = records::ARCHIVE)]
+    Archive(Archive),
     /// List what a record points at and what points at it
     #[command(after_help = search::LINKS)]
     Links(Paged<LinksRequest, 50>),
@@ -156,9 +163,11 @@ impl Execute for Command {
             Self::Search(command) => command.execute(context),
             Self::Show(command) => command.execute(context),
             Self::Context(command) => command.execute(context),
+            Self::Log(command) => command.execute(context),
             Self::Set(command) => command.execute(context),
             Self::Edit(command) => command.execute(context),
             Self::Move(command) => command.execute(context),
+            Self::Archive(command) => command.execute(context),
             Self::Links(command) => command.execute(context),
             Self::Plan(command) => command.execute(context),
             Self::Graph(command) => command.execute(context),

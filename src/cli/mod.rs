@@ -8,6 +8,7 @@ mod commands;
 mod context;
 mod help;
 mod history;
+mod log;
 mod manual;
 mod messages;
 mod notes;

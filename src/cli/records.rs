@@ -1,12 +1,12 @@
-//! `galpi set`, `edit` and `move`, which change a record of any kind.
+//! `galpi set`, `edit`, `move` and `archive`, which change a record of any kind.
 
 use super::context::{Context, Execute};
 use super::screen::{Screen, capitalised, dim, id, line};
 use crate::Result;
 use crate::record::text::{clip, count};
-use crate::workspace::records::{Changed, EditText, Move, Set};
+use crate::workspace::records::{Archive, Changed, EditText, Move, Set};
 
-const MAX_LEFT_SHOWN: usize = 100;
+const MAX_LISTED: usize = 100;
 
 pub fn report_change(screen: &mut Screen, changed: &Changed) {
     headline(screen, changed);
@@ -51,6 +51,36 @@ impl Execute for EditText {
     }
 }
 
+pub const ARCHIVE: &str =
+    "They leave lists, resume and briefings, and rank last in search. Links and evidence still hold.
+
+Examples:
+  galpi archive N-4c8d T-7k3f
+  galpi archive --done --before -30d --dry-run
+  galpi archive --undo N-4c8d";
+
+impl Execute for Archive {
+    fn execute(self, context: &Context) -> Result<()> {
+        context.reply(&self.run(context.workspace()?)?, |screen, archived| {
+            let verb = match (archived.dry_run, archived.undo) {
+                (false, false) => "Archived",
+                (false, true) => "Brought back",
+                (true, false) => "Would archive",
+                (true, true) => "Would bring back",
+            };
+            for record in archived.records.iter().take(MAX_LISTED) {
+                line!(screen, verb, " ", id(&record.id), "  ", clip(&record.title, 160));
+            }
+            if archived.total > MAX_LISTED {
+                line!(screen, dim(format!("… and {} more; --json lists all", archived.total - MAX_LISTED)));
+            } else if archived.total == 0 && archived.remarks.is_empty() {
+                line!(screen, "No closed task fits.");
+            }
+            screen.consequences(&[], &archived.remarks);
+        })
+    }
+}
+
 pub const MOVE: &str =
     "Examples:\n  galpi move N-4c8d notes/ops/deploy.md\n  galpi move 'Old name' notes/archive/";
 
@@ -71,14 +101,14 @@ impl Execute for Move {
             if !moved.left.is_empty() {
                 line!(screen, format!("Left {} to correct by hand:", count(moved.left.len(), "link")));
             }
-            for left in moved.left.iter().take(MAX_LEFT_SHOWN) {
+            for left in moved.left.iter().take(MAX_LISTED) {
                 line!(
                     screen,
                     format!("  {}:{}: `{}`: {}", left.path, left.line, clip(&left.target, 120), left.reason)
                 );
             }
-            if moved.left.len() > MAX_LEFT_SHOWN {
-                line!(screen, dim(format!("  … and {} more", moved.left.len() - MAX_LEFT_SHOWN)));
+            if moved.left.len() > MAX_LISTED {
+                line!(screen, dim(format!("  … and {} more", moved.left.len() - MAX_LISTED)));
             }
         })
     }

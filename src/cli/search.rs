@@ -108,6 +108,7 @@ fn hit(screen: &mut Screen, hit: &Hit) {
         bold(clip(&hit.title, 160)),
         heading,
         dim(own_id),
+        warn(if hit.archived { "  archived" } else { "" }),
         dim(if hit.by_meaning { "  by meaning" } else { "" }),
         " ",
         status

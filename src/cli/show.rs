@@ -79,7 +79,13 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         super::history::describe(screen, checkpoint);
         return screen.problems(&shown.problems);
     }
-    line!(screen, id(&shown.record.id), "  ", bold(&shown.record.title));
+    line!(
+        screen,
+        id(&shown.record.id),
+        "  ",
+        bold(&shown.record.title),
+        warn(if shown.archived { "  archived" } else { "" })
+    );
     let mut rows: Vec<Vec<Span>> = Vec::new();
     let mut row = |label: &str, value: Option<Span>| rows.extend(value.map(|value| vec![dim(label), value]));
     let list = |items: &[String]| (!items.is_empty()).then(|| items.join(", ").into());

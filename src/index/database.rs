@@ -41,6 +41,9 @@ CREATE TABLE names(role INT, name TEXT, kind INT, record INT, PRIMARY KEY(role, 
 CREATE TABLE edges(source INT, number INT, key TEXT, relation INT, kind INT, data BLOB,
     PRIMARY KEY(source, number)) WITHOUT ROWID;
 CREATE INDEX edges_by_key ON edges(key, relation, kind);
+CREATE TABLE happenings(time INT, source INT, number INT, kind INT, data BLOB,
+    PRIMARY KEY(time, source, number)) WITHOUT ROWID;
+CREATE INDEX happenings_by_source ON happenings(source);
 CREATE TABLE state(key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE digests(path TEXT PRIMARY KEY, stamp INT, tidied TEXT, exact TEXT) WITHOUT ROWID;
 ";

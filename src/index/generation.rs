@@ -11,7 +11,7 @@ use crate::record::name::random;
 use crate::store::{platform, read_file};
 
 /// Raised whenever the tables, the stored values or the analysis of text change.
-pub(super) const FORMAT: u32 = 4;
+pub(super) const FORMAT: u32 = 5;
 const POINTER: &str = "current";
 const PREFIX: &str = "index-";
 /// How long to wait for another process before indexing in memory instead.

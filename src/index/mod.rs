@@ -22,6 +22,7 @@ mod rows;
 mod snapshot;
 mod text_reader;
 mod text_writer;
+mod timeline;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeSet;
@@ -39,6 +40,7 @@ pub use names::{Mark, Role};
 pub use query::{Outcome, duplicate_id};
 pub use text_reader::{Field, TextReader};
 pub use text_writer::SearchableText;
+pub use timeline::Dated;
 
 use crate::record::Kind;
 use crate::store::{Layout, socket};

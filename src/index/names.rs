@@ -57,6 +57,7 @@ pub enum Mark {
     HasVerdict,
     /// A task that isn't done, on which a person has written to an agent.
     Answered,
+    Archived,
 }
 
 impl Mark {
@@ -120,6 +121,7 @@ fn marks_of(record: &Record) -> impl Iterator<Item = Mark> {
                     && task.status != crate::record::Status::Done
             }),
         ),
+        (Mark::Archived, record.archived),
         (Mark::Pinned, record.as_note().is_some_and(|note| note.pinned)),
     ];
     marks.into_iter().filter(|(_, applies)| *applies).map(|(mark, _)| mark)

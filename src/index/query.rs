@@ -26,7 +26,7 @@ fn after(prefix: &str) -> String {
     format!("{prefix}{}", char::MAX)
 }
 
-fn kind_mask(kinds: &[Kind]) -> i64 {
+pub(super) fn kind_mask(kinds: &[Kind]) -> i64 {
     kinds.iter().fold(0, |mask, kind| mask | 1 << *kind as u8)
 }
 
@@ -153,10 +153,23 @@ impl Index {
         self.select(&[kind], "records r INDEXED BY records_by_change WHERE kind = ?", [kind as i64])
     }
 
-    /// The most recently edited first.
+    /// The most recently edited first, without the archived.
     pub fn recent(&self, kind: Kind, limit: usize) -> Result<Vec<Entry>> {
         // Records that have no status are stored under the first.
-        self.recent_with_status(kind, Status::ALL[0], limit)
+        let rest = "records r WHERE kind = ?1 AND status = 0
+            AND NOT EXISTS (SELECT 1 FROM names n WHERE n.role = ?2 AND n.name = ?3 AND n.kind = ?1 AND n.record = r.id)
+            ORDER BY modified DESC, id DESC LIMIT ?4";
+        let (mark, limit) = (Mark::Archived.name(kind), i64::try_from(limit).unwrap_or(-1));
+        self.select(&[kind], rest, (kind as i64, Role::Mark as i64, mark.as_str(), limit))
+    }
+
+    /// The keys of the archived records of `kinds`, without reading them.
+    pub fn archived_keys(&self, kinds: &[Kind]) -> Result<foldhash::HashSet<i64>> {
+        let mut keys = foldhash::HashSet::default();
+        for kind in kinds.iter().filter(|kind| matches!(kind, Kind::Task | Kind::Note)) {
+            keys.extend(self.keys_within(kinds, Role::Mark, &Mark::Archived.name(*kind))?);
+        }
+        Ok(keys)
     }
 
     /// Goes by the status in the file, whatever a checkpoint has made of it.

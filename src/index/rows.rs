@@ -9,10 +9,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::database::{Counters, collect, decode_column, encode, execute};
 use super::names::{Role, names_of};
 use super::snapshot::join;
-use super::{Attempt, Stored};
+use super::{Attempt, Stored, timeline};
 use crate::Progress;
 use crate::record::name::split_path;
 use crate::record::relation::edge_key;
+use crate::record::timeline::{Happening, happenings};
 use crate::record::{Edge, Kind, Problem, Record};
 use crate::store::{Layout, Stamp, read_file};
 
@@ -118,7 +119,7 @@ pub struct Unread {
 struct Parsed {
     hash: i64,
     /// `None` when the content is what was indexed.
-    content: Option<(Record, Vec<Edge>)>,
+    content: Option<(Record, Vec<Edge>, Vec<Happening>)>,
     needs_retry: bool,
 }
 
@@ -215,7 +216,7 @@ impl<'a> Rows<'a> {
         if parsed.needs_retry {
             PathRow::doubt(self.connection, file.kind, &file.path)?;
         }
-        let Some((record, links)) = parsed.content else {
+        let Some((record, links, happenings)) = parsed.content else {
             return execute(
                 self.connection,
                 "UPDATE records SET modified = ?1 WHERE path = ?2 AND modified != ?1",
@@ -274,6 +275,7 @@ impl<'a> Rows<'a> {
                 (id, number, edge_key(&edge.target), edge.relation as i64, file.kind as i64, encode(edge)?),
             )?;
         }
+        timeline::store(self.connection, file.kind, id, &happenings)?;
         self.changed += 1;
         Ok(())
     }
@@ -285,7 +287,7 @@ impl<'a> Rows<'a> {
         .pop())
     }
 
-    /// Removes a record's edges, and these of its names.
+    /// Removes a record's edges and happenings, and these of its names.
     fn forget(&self, kind: Kind, id: i64, names: &[(Role, String)]) -> Attempt<()> {
         for (role, name) in names {
             execute(
@@ -294,6 +296,7 @@ impl<'a> Rows<'a> {
                 (*role as i64, name, kind as i64, id),
             )?;
         }
+        timeline::forget(self.connection, id)?;
         execute(self.connection, "DELETE FROM edges WHERE source = ?", [id]).map(drop)
     }
 }
@@ -313,7 +316,11 @@ fn parse(layout: &Layout, file: &Unread, indexed_hash: Option<i64>) -> Parsed {
             let hash = content_hash(&bytes);
             Parsed {
                 hash,
-                content: (Some(hash) != indexed_hash).then(|| Record::read(file.kind, &file.path, &bytes)),
+                content: (Some(hash) != indexed_hash).then(|| {
+                    let (record, links) = Record::read(file.kind, &file.path, &bytes);
+                    let happenings = happenings(&record, &bytes);
+                    (record, links, happenings)
+                }),
                 needs_retry: false,
             }
         }
@@ -326,7 +333,7 @@ fn parse(layout: &Layout, file: &Unread, indexed_hash: Option<i64>) -> Parsed {
             let problem = Problem::new(code, 1, format!("the file can't be read: {error}"), hint);
             Parsed {
                 hash: 0,
-                content: Some((Record::unreadable(file.kind, &file.path, problem), Vec::new())),
+                content: Some((Record::unreadable(file.kind, &file.path, problem), Vec::new(), Vec::new())),
                 needs_retry: may_pass(&error),
             }
         }

@@ -15,6 +15,7 @@ use crate::Result;
 use crate::index::Outcome;
 use crate::policy::{Action, ApprovalStatus, permit};
 use crate::record::approval::Verdict;
+use crate::record::status_log::Verb;
 use crate::record::voices;
 use crate::record::{Actor, ActorName, CheckpointId, Record, Status, Task};
 use crate::store::policy_settings::PolicySettings;
@@ -78,6 +79,8 @@ pub enum Edit {
     Remove(&'static [&'static str]),
     /// An entry of this kind, signed by the caller.
     Log(&'static str, String),
+    /// A line in `status_log`, for a change that the log doesn't tell.
+    Date(Verb),
     /// Sets `start_commit` and `start_changes` to what is checked out and what differs from it.
     RecordStart,
     /// Sets `stage_token` to a new one.
@@ -85,6 +88,9 @@ pub enum Edit {
 }
 
 const FORGET_CHECKPOINT: Edit = Edit::Remove(&["checkpoint"]);
+
+/// Work that is taken up again is no longer archived.
+const BRING_BACK: Edit = Edit::Remove(&["archived"]);
 
 impl Event {
     /// In the past tense.
@@ -193,6 +199,12 @@ fn edits(situation: &Situation<'_>, event: &Event) -> Vec<Edit> {
                 edits.push(Edit::Set("assignee", situation.caller.to_string()));
             }
             edits.extend(take_over(situation));
+            if !task.assignee.as_ref().is_some_and(|assignee| situation.caller.is(assignee)) {
+                edits.push(Edit::Date(Verb::Took));
+            } else if task.status != Active {
+                edits.push(Edit::Date(Verb::Started));
+            }
+            edits.push(BRING_BACK);
             edits.push(mark_worktree(situation));
             if task.start_commit.is_none() && task.start_changes.is_none() {
                 edits.push(Edit::RecordStart);
@@ -201,12 +213,15 @@ fn edits(situation: &Situation<'_>, event: &Event) -> Vec<Edit> {
         Event::Release => {
             edits.extend(new_status(task, Todo));
             edits.push(Edit::Remove(&["assignee", "worktree"]));
+            if task.status == Active {
+                edits.push(Edit::Date(Verb::Released));
+            }
         }
         Event::Block { reason } => {
             edits.extend(new_status(task, Blocked));
             edits.extend(reason.clone().map(|reason| Edit::Set("blocked_reason", reason)));
             // The key goes when the task is unblocked, and the answer needs its question.
-            edits.extend(reason.clone().map(|reason| Edit::Log(voices::BLOCKED, reason)));
+            edits.extend(told_or_dated(reason, voices::BLOCKED, Verb::Blocked, task.status != Blocked));
         }
         Event::Unblock { answer } => {
             edits.extend(new_status(task, Todo));
@@ -218,10 +233,11 @@ fn edits(situation: &Situation<'_>, event: &Event) -> Vec<Edit> {
         Event::Repair => edits.extend(new_status(task, Todo)),
         Event::Drop { reason } => {
             edits.extend(new_status(task, Dropped));
-            edits.extend(reason.clone().map(|reason| Edit::Log("dropped", reason)));
+            edits.extend(told_or_dated(reason, "dropped", Verb::Dropped, task.status != Dropped));
         }
         Event::Reopen => {
             edits.extend(new_status(task, Todo));
+            edits.extend([Edit::Date(Verb::Reopened), BRING_BACK]);
             if task.autonomy().approval.as_ref().is_some_and(|approval| approval.verdict == Verdict::Rejected)
             {
                 edits.push(Edit::Remove(&["approval"]));
@@ -252,6 +268,15 @@ fn edits(situation: &Situation<'_>, event: &Event) -> Vec<Edit> {
         Event::Checkpoint | Event::Recheck => edits.push(Edit::IssueToken),
     }
     edits
+}
+
+/// A reason's log entry gives the time too.
+fn told_or_dated(reason: &Option<String>, kind: &'static str, verb: Verb, is_change: bool) -> Option<Edit> {
+    match reason {
+        Some(reason) => Some(Edit::Log(kind, reason.clone())),
+        None if is_change => Some(Edit::Date(verb)),
+        None => None,
+    }
 }
 
 /// A status that stays keeps its spelling.

@@ -6,10 +6,11 @@ use super::action::Action;
 use super::combined::{InboxAfterAck, Nothing, PlanOrVerdict, ShowWithLinks};
 use super::tool::{Choice, Tool};
 use crate::workspace::Target;
+use crate::workspace::activity::LogRequest;
 use crate::workspace::checkpoints::{Checkpoint, Done, HistoryRequest, Recheck, Stage, Unstage, status};
 use crate::workspace::messages::NewMessage;
 use crate::workspace::notes::{Append, Confirm, NewNote, NoteQuery, Promote};
-use crate::workspace::records::{ContextRequest, EditText, Search, Set};
+use crate::workspace::records::{Archive, ContextRequest, EditText, Search, Set};
 use crate::workspace::summary::{Medium, ResumeRequest};
 use crate::workspace::tasks::{
     Block, DropTask, Log, NewCriterion, NewTask, NextRequest, Propose, Start, TaskQuery, Ticks, Unblock,
@@ -88,12 +89,15 @@ fn list() -> Tool {
         Action::paged("history", "history", 20, |request: &HistoryRequest, workspace, page| {
             request.run(&workspace.read(), page)
         }),
+        Action::paged("log", "log", 30, |request: &LogRequest, workspace, page| {
+            request.run(&workspace.read(), page)
+        }),
         Action::paged("approvals", "approvals", 20, |_: &Nothing, workspace, page| {
             approvals(&workspace.read(), page)
         }),
     ];
     let description = "List open tasks (default), the best task to take, notes, what is staged, checkpoints \
-                       (of one task with id), or waiting proposals.";
+                       (of one task with id), what happened (log; since: -7d), or waiting proposals.";
     Tool { choice: Choice::Optional("what"), ..reading("list", description, actions) }
 }
 
@@ -122,6 +126,7 @@ fn task() -> Tool {
         Action::new("restore", "task restore", Target::restore),
         Action::new("set", "set", Set::run),
         Action::new("edit", "edit", EditText::run),
+        Action::new("archive", "archive", Archive::run),
     ];
     let description = "Work on a task. add: title, leverage, tier and more. start: id, or none for the best ready \
                        task. log, criterion, block, drop: id, text. tick, untick: id, numbers. set: id, set. \
@@ -149,6 +154,7 @@ fn note() -> Tool {
         Action::new("confirm", "note confirm", Confirm::run),
         Action::new("set", "set", Set::run),
         Action::new("edit", "edit", EditText::run),
+        Action::new("archive", "archive", Archive::run),
     ];
     let description = "Keep what will be needed again. add: title, body. append: id, body. promote: origin (a task), \
                        number (its log entry). confirm: id, if it holds after its files changed. set, edit: as \

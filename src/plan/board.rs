@@ -52,7 +52,7 @@ impl Board {
         let any_shared = ids.values().any(|(_, second)| second.is_some());
         let is_shared =
             |task: &Head| any_shared && Role::Id.name_of(task).is_some_and(|id| ids[&id].1.is_some());
-        let statuses = board.tasks.iter().map(|task| usable_status(task.detail.status, is_shared(task)));
+        let statuses = board.tasks.iter().map(|task| usable_status(task, is_shared(task)));
         (board.graph, board.unresolved) = (Graph::new(statuses.collect(), waits), unresolved);
         board
     }

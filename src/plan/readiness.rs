@@ -29,8 +29,13 @@ impl Tie {
 }
 
 /// No command acts on a task whose id is another's too, so while it is open it counts as broken.
-pub fn usable_status(status: Status, is_id_shared: bool) -> Status {
-    if status.is_open() && is_id_shared { Status::Broken } else { status }
+/// One that was archived while open still holds others back, and is never offered.
+pub fn usable_status(task: &Record<Task>, is_id_shared: bool) -> Status {
+    match task.detail.status {
+        status if status.is_open() && is_id_shared => Status::Broken,
+        Status::Todo | Status::Active if task.archived => Status::Blocked,
+        status => status,
+    }
 }
 
 /// Whether nothing among this workspace's own tasks stands in the way of starting one.
@@ -67,7 +72,7 @@ impl Readiness {
         waits: &[Wait],
         now: &ZonedDateTime,
     ) -> Result<Self> {
-        let status = usable_status(task.detail.status, index.is_id_shared(task)?);
+        let status = usable_status(task, index.is_id_shared(task)?);
         let is_free = is_unhindered(status, waits.iter().map(|wait| (wait.tie, wait.status)));
         Ok(Self::new(task, is_free && put_off_until(&task.detail, now).is_none(), claims))
     }

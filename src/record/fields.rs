@@ -48,7 +48,7 @@ impl<'a> Fields<'a> {
         let hint = "Correct the value in an editor or with `galpi set`.";
         let is_own = same_key(name, key);
         let problem = self.problem(code, if is_own { key } else { name }, message, hint).about_key(key);
-        let is_harmless = key == "created" || !(is_own || is_gate(key));
+        let is_harmless = matches!(key, "created" | "archived") || !(is_own || is_gate(key));
         let written = self.front.place_of(self.text, name).map_or("", |(_, value)| &self.text[value]);
         // A task's template, whose date is filled in when it is copied.
         if (is_harmless || key == "deadline") && template::has_placeholder(written) {

@@ -66,6 +66,7 @@ pub const KEYS: &[Key] = &[
         None,
         "human:NAME or agent:NAME.",
     ),
+    key("archived", Form::Flag, None, "Whether a note or a closed task is put away."),
     key("status", Form::Status, TASK, "Where the task stands."),
     key("assignee", Form::Text, TASK, "Who holds the task."),
     key("parent", Form::Reference(Kind::Task), TASK, "The task that waits for this one as its part."),
@@ -125,6 +126,12 @@ pub const KEYS: &[Key] = &[
         Form::Managed("`galpi task start`"),
         TASK,
         "The linked git worktree in which it was taken.",
+    ),
+    key(
+        "status_log",
+        Form::Managed("`galpi task start` and the other verbs"),
+        TASK,
+        "When its status changed and by whom, where neither the log nor a checkpoint says.",
     ),
     key("staged_by", Form::Managed("`galpi stage`"), TASK, "Who staged the task."),
     key(

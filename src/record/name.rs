@@ -95,6 +95,10 @@ pub fn file_stem(path: &str) -> &str {
     markdown_stem(name).unwrap_or(name)
 }
 
+pub fn is_in_archive_folder(path: &str) -> bool {
+    split_path(path).0.split('/').any(|folder| folder.eq_ignore_ascii_case("archive"))
+}
+
 /// `relative` seen from `folder`, without `.` and needless `..`. The top is the empty path.
 pub fn join_path(folder: &str, relative: &str) -> String {
     let absolute = relative.starts_with('/') || folder.starts_with('/');

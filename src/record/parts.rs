@@ -32,6 +32,8 @@ pub struct Head {
     pub files: Vec<String>,
     pub created: Option<When>,
     pub created_by: Option<ActorName>,
+    /// Whether it is put away, by its key or by its folder. Only a task or a note can be.
+    pub archived: bool,
     pub problems: Vec<Problem>,
     /// What `doctor` names, though it stops nothing: a key that isn't read because it is unclear.
     pub doubts: Vec<Problem>,

@@ -1,8 +1,8 @@
 //! From a file's bytes to a record. It never fails: a bad file gives a record with problems.
 
-use super::fields::Fields;
+use super::fields::{Fields, parse_flag};
 use super::front_matter::{fences, key_lines};
-use super::name::{composed, file_stem, fold};
+use super::name::{composed, file_stem, fold, is_in_archive_folder};
 use super::text::{Text, one_line};
 use super::{
     CheckpointFile, CheckpointId, Detail, Document, Edge, Head, Kind, Message, Note, Problem, Record, Status,
@@ -42,10 +42,18 @@ impl<D: Editable> Record<D> {
         head.files = fields.list("files");
         head.created = fields.parsed("created", When::parse);
         head.created_by = fields.actor("created_by");
+        if kind != Kind::Message {
+            head.archived |= fields.parsed("archived", parse_archived).unwrap_or(false);
+        }
         head.problems = fields.problems.into_iter().map(|problem| problem.at(path)).collect();
         head.doubts = fields.doubts.into_iter().map(|doubt| doubt.at(path)).collect();
         Self { head, detail }
     }
+}
+
+/// Some tools write the day on which it was archived.
+fn parse_archived(typed: &str) -> Result<bool, String> {
+    if When::parse(typed).is_ok() { Ok(true) } else { parse_flag(typed) }
 }
 
 impl Record {
@@ -104,6 +112,7 @@ impl Head {
             files: Vec::new(),
             created: None,
             created_by: None,
+            archived: matches!(kind, Kind::Task | Kind::Note) && is_in_archive_folder(path),
             problems: Vec::new(),
             doubts: Vec::new(),
         }

@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::approval::Autonomy;
 use super::fields::Fields;
 use super::goal::Goal;
+use super::status_log::{self, StatusChange};
 use super::synonyms::parse_importance;
 use super::task_body::TaskBody;
 use super::time::{When, parse_minutes};
@@ -145,6 +146,7 @@ pub struct Task {
     pub reopened_after: Option<CheckpointId>,
     /// Its place among the rows of the tracker that it was imported from.
     pub source_order: Option<u32>,
+    pub status_log: Vec<StatusChange>,
     pub goal: Goal,
     pub open_criteria: usize,
     pub has_open_box_in_log: bool,
@@ -208,6 +210,12 @@ impl Editable for Task {
             autonomy: Autonomy::read(fields, body),
             reopened_after: fields.text("reopened_after").map(CheckpointId::new),
             source_order: fields.node("imported").and_then(|node| node.text_at(SOURCE_ORDER)?.parse().ok()),
+            status_log: fields
+                .node(status_log::KEY)
+                .iter()
+                .flat_map(|node| node.leaves())
+                .filter_map(StatusChange::parse)
+                .collect(),
             goal: Goal::read(head, fields, body),
             has_open_box_in_log: body.open_box_in_log().is_some(),
             open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),

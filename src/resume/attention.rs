@@ -190,7 +190,7 @@ fn approvals(sources: &Sources<'_>) -> Result<Few<Attention>> {
         .marked(Kind::Task, Mark::OpenWithProposal)?
         .only::<Task>()
         .iter()
-        .filter(|task| task.detail.status.is_open())
+        .filter(|task| task.detail.status.is_open() && !task.archived)
     {
         let approval = ApprovalStatus::of(sources.layout, task)?;
         let (code, step) = match (approval.state, sources.caller.is_agent()) {

@@ -99,7 +99,7 @@ impl<'a> Doubts<'a> {
             suspects.extend(index.at(path)?);
         }
         let mut seen = foldhash::HashSet::default();
-        suspects.retain(|task| seen.insert(task.key));
+        suspects.retain(|task| !task.archived && seen.insert(task.key));
         self.judge.prepare(&suspects)?;
         let mut stale_tasks = Vec::new();
         for task in &suspects {
@@ -142,7 +142,7 @@ impl<'a> Doubts<'a> {
                 note.created.map(|when| when.start(sources.now.time_zone())).max(Some(note.modified));
             written.is_some_and(|time| sources.now.timestamp().duration_since(time) <= RECENT)
         };
-        notes.retain(|note| is_shown(note) || is_recent(note));
+        notes.retain(|note| !note.archived && (is_shown(note) || is_recent(note)));
         notes.sort_by_key(|note| (!is_shown(note), std::cmp::Reverse(note.modified)));
         notes.truncate(20);
         coverage.prepare(notes.iter().flat_map(|note| &note.files))?;

@@ -106,11 +106,10 @@ impl Overview {
     fn compute(index: &Index, layout: &Arc<Layout>, now: &ZonedDateTime, board: &Board) -> Result<Self> {
         let (zone, instant) = (now.time_zone(), now.timestamp());
         let chain = Chain::new(index.checkpoints()?);
-        let with = |status: Status| board.tasks.iter().filter(move |task| task.detail.status == status);
+        let in_sight = || board.tasks.iter().filter(|task| !task.archived);
+        let with = |status: Status| in_sight().filter(move |task| task.detail.status == status);
 
-        let mut deadlines: Vec<(Timestamp, &Entry<Task>)> = board
-            .tasks
-            .iter()
+        let mut deadlines: Vec<(Timestamp, &Entry<Task>)> = in_sight()
             .filter(|task| task.detail.status.is_open())
             .filter_map(|task| Some((task.detail.deadline?.end(zone), task)))
             .collect();
@@ -159,7 +158,7 @@ impl Overview {
                 .map(|defect| defect.problem)
                 .collect(),
             last_checkpoint: last.map(|last| last.path.clone()),
-            tasks_added_since: board.tasks.iter().filter(is_new).count(),
+            tasks_added_since: in_sight().filter(is_new).count(),
         })
     }
 }
@@ -189,7 +188,7 @@ impl Closed {
     fn of(layout: &Arc<Layout>, judge: &Judge<'_>, tasks: &[Entry<Task>]) -> Result<Self> {
         let (mut unconfirmed, mut failed, mut latest, mut undone) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for task in tasks {
+        for task in tasks.iter().filter(|task| !task.archived) {
             if task.detail.status != Status::Done {
                 undone.extend(
                     judge

@@ -41,7 +41,7 @@ pub fn in_hand(sources: &Sources<'_>, overview: &Overview, room: Room) -> Result
         (rank(holder(&task.detail)), std::cmp::Reverse(task.modified), task.path.clone())
     });
     tasks.dedup_by_key(|task| task.key);
-    tasks.retain(|task| matches!(task.detail.status, Status::Active | Status::Staged));
+    tasks.retain(|task| matches!(task.detail.status, Status::Active | Status::Staged) && !task.archived);
     tasks.truncate(most);
     Ok(tasks
         .into_iter()

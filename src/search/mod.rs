@@ -61,6 +61,8 @@ pub struct Hit {
     /// Whether it has none of the query's words.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub by_meaning: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub archived: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     #[serde(flatten)]
@@ -111,6 +113,7 @@ pub fn search(
     let kinds = filter.kinds();
     let allowed = filter.keys(index, now)?;
     let exact = exactly_named(index, &kinds, &query.plain_text)?;
+    let archived = index.archived_keys(&kinds)?;
     let is_filtered = filter != Filter::default();
     let question = query.question();
     let (nearness, meaning) = match &question {
@@ -128,6 +131,7 @@ pub fn search(
                 admits: &admits,
                 is_filtered,
                 exact: &exact,
+                archived: &archived,
                 depth: wanted.end,
                 may_correct: true,
                 nearness: nearness.as_ref(),
@@ -159,6 +163,7 @@ pub fn search(
             highlights: snippet.highlights,
             score: (f64::from(ranked.score) * 1000.0).round() / 1000.0,
             by_meaning: !ranked.has_words,
+            archived: entry.archived,
             status: entry.as_task().map(|task| task.status),
             freshness: Freshness::with_successors(coverage, &entry, &superseded_by)?,
             entry,
@@ -179,8 +184,10 @@ pub fn notes_like(index: &Index, text: &str, limit: usize) -> Result<Vec<(Entry,
     let text = &text[..text.floor_char_boundary(600)];
     let query = Query::of_words(text);
     let (nearness, _) = blend::nearness(index, &[Kind::Note], text, Effort::ASIDE);
+    let archived = index.archived_keys(&[Kind::Note])?;
     let scope = ranking::Scope {
-        admits: &|_, kind| kind == Kind::Note,
+        admits: &|key, kind| kind == Kind::Note && !archived.contains(&key),
+        archived: &archived,
         is_filtered: false,
         exact: &[],
         depth: limit,
@@ -213,7 +220,8 @@ fn exactly_named(index: &Index, kinds: &[Kind], text: &str) -> Result<Vec<Vec<i6
     Ok(lists)
 }
 
-/// The best records in their final order: what is superseded or copied ranks below the real thing.
+/// The best records in their final order: what is superseded or copied ranks below the real thing,
+/// and what is archived last.
 fn ordered(index: &Index, ranking: &Ranking, wanted: usize) -> Result<Vec<Candidate>> {
     let mut candidates: Vec<Candidate> = Vec::new();
     let mut unaffected = 0;
@@ -258,7 +266,12 @@ fn ordered(index: &Index, ranking: &Ranking, wanted: usize) -> Result<Vec<Candid
         }
     }
     candidates.sort_by(|a, b| {
-        b.ranked.score.total_cmp(&a.ranked.score).then_with(|| a.entry.path.cmp(&b.entry.path))
+        let by_score = b.ranked.score.total_cmp(&a.ranked.score);
+        a.ranked
+            .is_archived
+            .cmp(&b.ranked.is_archived)
+            .then(by_score)
+            .then_with(|| a.entry.path.cmp(&b.entry.path))
     });
     Ok(candidates)
 }

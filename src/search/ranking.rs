@@ -35,6 +35,8 @@ pub struct Scope<'a> {
     pub is_filtered: bool,
     /// The records that the query names exactly. They come first, those of each list before the next.
     pub exact: &'a [Vec<i64>],
+    /// The records that come last, however well they match.
+    pub archived: &'a foldhash::HashSet<i64>,
     /// How many results are wanted.
     pub depth: usize,
     pub may_correct: bool,
@@ -50,6 +52,7 @@ pub struct Ranked {
     pub share: f32,
     /// Above zero if the query names it exactly, and higher for the better name.
     pub exactness: usize,
+    pub is_archived: bool,
     /// The position, in the body, of the heart of the best passage.
     pub passage: Option<u32>,
     /// Whether the query's words or its name found it. If not, its meaning did.
@@ -144,6 +147,7 @@ impl Ranking {
                     score: tally.score * kind_weight,
                     share,
                     exactness,
+                    is_archived: scope.archived.contains(&key),
                     passage: None,
                     has_words,
                     near,
@@ -154,7 +158,8 @@ impl Ranking {
             }
         }
         let by_score = |a: &Ranked, b: &Ranked| {
-            b.exactness.cmp(&a.exactness).then(b.score.total_cmp(&a.score)).then(a.key.cmp(&b.key))
+            let by_standing = a.is_archived.cmp(&b.is_archived).then(b.exactness.cmp(&a.exactness));
+            by_standing.then(b.score.total_cmp(&a.score)).then(a.key.cmp(&b.key))
         };
         let bring_forward = |all: &mut [Ranked], count: usize| {
             if all.len() > count {

@@ -172,6 +172,7 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
     if records == 0 {
         return Ok(Vec::new());
     }
+    let archived = index.archived_keys(kinds)?;
     let (shares, named) = index.with_text(kinds, |text| {
         let (words, mut sums, mut found) = (look_up(text, topic)?, Sums::new(text), Vec::new());
         for stretch in &stretches {
@@ -181,7 +182,10 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
             let leading = sums.of(own).into_iter().filter(|(_, sum)| sum / whole >= CLEARLY / 2.0);
             found.extend(leading.map(|(document, sum)| Leader { document, stretch, sum, whole }));
         }
-        found.retain(|leader| kinds.contains(&text.record_of(leader.document).1));
+        found.retain(|leader| {
+            let (key, kind) = text.record_of(leader.document);
+            kinds.contains(&kind) && !archived.contains(&key)
+        });
         found.sort_unstable_by(|a, b| b.share().total_cmp(&a.share()));
         found.truncate(LEADERS);
         add_neighbours(text, topic, &words, &mut found)?;
@@ -204,7 +208,7 @@ pub fn clearly_about(index: &Index, kinds: &[Kind], topic: &Topic, most: usize) 
         *share = share.max(CLEARLY);
     }
     let mut found = Vec::from_iter(found);
-    found.retain(|(_, share)| *share >= CLEARLY);
+    found.retain(|(key, share)| *share >= CLEARLY && !archived.contains(key));
     found.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     let best = found.into_iter();
     best.take(most).filter_map(|(key, _)| index.by_key(key).transpose()).collect()

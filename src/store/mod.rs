@@ -1,5 +1,6 @@
 //! Files: finding the workspace, its settings, locks, durable writes, git and child processes.
 
+pub mod batch;
 pub mod calendar_settings;
 mod environment;
 pub mod git;

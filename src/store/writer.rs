@@ -14,8 +14,6 @@ use crate::{Error, Result};
 
 /// One name is enough, since the lock admits one writer; a crash leaves at most this file behind.
 pub const DRAFT_NAME: &str = ".galpi-draft";
-/// In the scratch folder: what an operation on several files has begun.
-const INTENT_NAME: &str = "intent";
 
 /// One change to the file system, announced just before it is made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -130,11 +128,19 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Notes what is about to be done, for the next writer to finish if this one can't. Without a
-    /// scratch folder nothing is noted.
-    pub fn record_intent(&self, bytes: &[u8]) -> Result<()> {
+    /// Takes back a file that this writer has just created.
+    pub fn remove(&self, path: &str) -> Result<()> {
+        let target = self.layout.confine(path)?;
+        fs::remove_file(&target)
+            .and_then(|()| self.sync_folder(parent(&target)))
+            .map_err(|cause| Error::io(format_args!("remove {path}"), &cause))
+    }
+
+    /// Notes, in the scratch folder's file `name`, what is about to be done to several files, for the
+    /// next writer to finish if this one can't. Without a scratch folder nothing is noted.
+    pub fn record_intent(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let Some(folder) = &self.scratch else { return Ok(()) };
-        let target = folder.join(INTENT_NAME);
+        let target = folder.join(name);
         let publish = |draft: &Path| fs::rename(draft, &target).map(|()| true);
         match self.with_draft(&target, bytes, None, publish).and_then(|_| self.sync_folder(folder)) {
             Err(error) if is_out_of_reach(&error) => Ok(()),
@@ -142,12 +148,14 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn intent(&self) -> Option<Vec<u8>> {
-        read_file(&self.scratch.as_ref()?.join(INTENT_NAME)).ok()
+    pub fn intent(&self, name: &str) -> Option<Vec<u8>> {
+        // A batch may be larger than a record.
+        let file = self.scratch.as_ref()?.join(name);
+        if file.is_file() { fs::read(file).ok() } else { None }
     }
 
-    pub fn clear_intent(&self) {
-        let _ = self.scratch.as_ref().map(|folder| fs::remove_file(folder.join(INTENT_NAME)));
+    pub fn clear_intent(&self, name: &str) {
+        let _ = self.scratch.as_ref().map(|folder| fs::remove_file(folder.join(name)));
     }
 
     fn swap(&self, draft: &Path, target: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {

@@ -7,6 +7,7 @@ use clap::Args;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, de};
 
+use crate::record::When;
 use crate::{Error, Result};
 
 // The arguments of an operation that needs nothing but its record.
@@ -108,6 +109,12 @@ pub(super) fn statuses<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<crate::record::Status>, D::Error> {
     each_parsed(deserializer, crate::record::Status::parse_filter)
+}
+
+/// A date that looks back, if one was typed.
+pub(super) fn past_date(typed: Option<&str>, now: &jiff::ZonedDateTime) -> Result<Option<When>> {
+    let parsed = typed.map(|typed| When::parse_past(typed, now)).transpose();
+    parsed.map_err(|message| Error::invalid(message).hint("yesterday and -7d work too."))
 }
 
 pub(super) fn require_text(text: &str, what: &str) -> Result<()> {

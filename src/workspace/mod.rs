@@ -5,6 +5,7 @@
 //! have plain comments, since clap would show a doc comment as the command's summary.
 
 mod access;
+pub mod activity;
 mod arguments;
 pub mod checkpoints;
 pub mod messages;

@@ -4,6 +4,7 @@ use crate::history::changes::Tree;
 use crate::lifecycle::Edit;
 use crate::record::approval::criterion_mark;
 use crate::record::name::random;
+use crate::record::status_log::{self, StatusChange, Verb};
 use crate::record::task_body::{Criterion, LogEntry, TaskBody};
 use crate::record::time::rfc3339;
 use crate::record::yaml::Node;
@@ -91,6 +92,13 @@ impl<D: Editable> Draft<D> {
         self.set_body(&self.task_body().with_entry(&entry))
     }
 
+    fn date(&mut self, workspace: &Workspace, verb: Verb) -> Result<()> {
+        let mut lines = self.list(status_log::KEY);
+        lines.push(StatusChange::line(&rfc3339(&workspace.now()), workspace.caller().name(), verb));
+        lines.drain(..lines.len().saturating_sub(status_log::MAX_CHANGES));
+        self.set(status_log::KEY, Node::list(lines))
+    }
+
     /// Makes the edits that the lifecycle has decided on.
     pub fn apply(&mut self, workspace: &Workspace, edits: Vec<Edit>) -> Result<()> {
         for edit in edits {
@@ -98,6 +106,7 @@ impl<D: Editable> Draft<D> {
                 Edit::Set(key, value) => self.set(key, value)?,
                 Edit::Remove(keys) => self.remove(keys)?,
                 Edit::Log(kind, text) => self.log(workspace, Some(kind), &text)?,
+                Edit::Date(verb) => self.date(workspace, verb)?,
                 Edit::IssueToken => self.set("stage_token", random(TOKEN_LENGTH))?,
                 Edit::RecordStart => {
                     let Some(tree) = Tree::read(&workspace.read().work())? else { continue };

@@ -90,6 +90,16 @@ impl<'a> Reader<'a> {
         Ok(tasks)
     }
 
+    /// Each once, in the order in which they were named. Among several names, the start of a title
+    /// is none, since it may be a stray word of a text that wasn't quoted.
+    pub(crate) fn find_each(&self, kinds: &[Kind], names: &[String]) -> Result<Vec<Entry>> {
+        let precision = if names.len() > 1 { Precision::Exact } else { Precision::Loose };
+        let mut found = Error::all_or_none(names.iter().map(|name| self.find_any(kinds, name, precision)))?;
+        let mut seen = foldhash::HashSet::default();
+        found.retain(|entry| seen.insert(entry.key));
+        Ok(found)
+    }
+
     /// A record's bytes, and its text as a draft. A task has what a checkpoint has made of it.
     pub(crate) fn load<D: Editable>(&self, entry: &Entry<D>) -> Result<(Vec<u8>, Draft<D>)> {
         let bytes = self.layout.read(&entry.path)?;

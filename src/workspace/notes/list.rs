@@ -32,6 +32,9 @@ pub struct NoteQuery {
     /// Only notes whose files have changed since they were written or confirmed
     #[arg(long)]
     pub stale: bool,
+    /// Only archived notes, which no other list has
+    #[arg(long)]
+    pub archived: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -44,13 +47,18 @@ impl NoteQuery {
     /// The most recently edited first.
     pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<NoteList> {
         let (index, coverage) = (&reader.index, reader.judge().coverage);
-        let is_filtered = !self.tag.is_empty() || self.kind.is_some() || self.pinned || self.stale;
+        let is_filtered =
+            !self.tag.is_empty() || self.kind.is_some() || self.pinned || self.stale || self.archived;
         let notes = if is_filtered {
             self.matching(index, &coverage)?
         } else {
             index.recent(Kind::Note, page.range().end)?
         };
-        let total = if is_filtered { notes.len() } else { index.count(Kind::Note)? };
+        let total = if is_filtered {
+            notes.len()
+        } else {
+            index.count(Kind::Note)?.saturating_sub(index.archived_keys(&[Kind::Note])?.len())
+        };
         let shown: Vec<Entry> = page.of(notes).collect();
         coverage.prepare(shown.iter().flat_map(|note| &note.files))?;
         let notes =
@@ -70,7 +78,8 @@ impl NoteQuery {
         };
         let kind_of = |note: &Entry| note.as_note().and_then(|note| note.kind.as_deref()).map(fold);
         notes.retain(|note| {
-            self.tag.iter().all(|tag| note.has_tag(tag))
+            note.archived == self.archived
+                && self.tag.iter().all(|tag| note.has_tag(tag))
                 && self.kind.as_deref().is_none_or(|kind| kind_of(note) == Some(fold(kind)))
         });
         if self.stale {

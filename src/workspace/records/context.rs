@@ -95,7 +95,7 @@ impl ContextRequest {
         let path = Pattern::new(&reader.project_path(typed))?.as_str().to_owned();
 
         let mut tasks = concerning(&path, index.marked(Kind::Task, Mark::HasFiles)?).only::<Task>();
-        tasks.retain(|task| task.detail.status.is_open());
+        tasks.retain(|task| task.detail.status.is_open() && !task.archived);
         tasks.sort_by_key(|task| task.detail.status);
         let work = reader.task_in_hand()?.or_else(|| tasks.first().cloned());
         let words = format!("{path}\n{}", work.map(|task| wording(index, &task)).unwrap_or_default());

@@ -1,5 +1,6 @@
 //! What can be done with a record of any kind: finding it, showing it, changing it, moving it.
 
+mod archive;
 mod assignment;
 mod attachments;
 mod changed;
@@ -16,6 +17,7 @@ mod show;
 pub(super) mod values;
 mod why;
 
+pub use archive::{Archive, Archived};
 pub use attachments::{attachment, find_attachment, follow};
 pub use changed::Changed;
 pub use context::{Context, ContextRequest, Links, LinksRequest};

@@ -19,6 +19,9 @@ use crate::workspace::access::immutable;
 use crate::workspace::{Reader, Session};
 use crate::{Error, Result, Workspace};
 
+/// The file in which a move notes what it has begun.
+const INTENT: &str = "intent";
+
 /// What would end a wikilink's target. A wikilink has no escapes.
 const BARRED_IN_WIKILINKS: [char; 4] = ['#', '|', '[', ']'];
 
@@ -105,10 +108,10 @@ impl Move {
         let intent = plan(reader, &entry, &to)?;
         let tied = tied_links(reader, &entry, &to)?;
         if !intent.sources.is_empty() {
-            session.writer.record_intent(&postcard::to_stdvec(&intent).expect("it is plain data"))?;
+            session.writer.record_intent(INTENT, &postcard::to_stdvec(&intent).expect("it is plain data"))?;
         }
         if !session.writer.rename(&entry.path, &to)? {
-            session.writer.clear_intent();
+            session.writer.clear_intent(INTENT);
             return Err(Error::refused("PATH_TAKEN", format!("{to} exists already"))
                 .hint("Choose another path. Nothing was changed."));
         }
@@ -128,7 +131,7 @@ impl Move {
 /// Rewrites the pointers that an interrupted move didn't reach. A file that has changed since is
 /// left alone, and `doctor` reports a link in it that leads nowhere.
 pub fn finish_interrupted_move(session: &Session<'_>) {
-    let Some(bytes) = session.writer.intent() else { return };
+    let Some(bytes) = session.writer.intent(INTENT) else { return };
     let layout = session.reader.layout;
     let has_moved = |intent: &Intent| {
         intent.scope == layout.scope()
@@ -136,7 +139,7 @@ pub fn finish_interrupted_move(session: &Session<'_>) {
             && layout.absolute(&intent.to).exists()
     };
     let Some(mut intent) = postcard::from_bytes(&bytes).ok().filter(has_moved) else {
-        return session.writer.clear_intent();
+        return session.writer.clear_intent(INTENT);
     };
     intent.sources.retain(|source| {
         layout.read(&source.path).is_ok_and(|now| digest(Text::decode(&now).content) == source.text_digest)
@@ -165,7 +168,7 @@ fn relink_all(session: &Session<'_>, intent: &Intent) -> Result<(Vec<String>, Ve
         }
         left.extend(outcome.1);
     }
-    session.writer.clear_intent();
+    session.writer.clear_intent(INTENT);
     Ok((rewritten, left))
 }
 

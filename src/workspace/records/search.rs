@@ -4,10 +4,10 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Kind, Status, When};
+use crate::record::{Kind, Status};
 use crate::search::{self, Filter, Results};
 use crate::trail::{self, search::Turns};
-use crate::workspace::arguments::one_or_many;
+use crate::workspace::arguments::{one_or_many, past_date};
 use crate::workspace::{Page, Reader};
 use crate::{Error, Result};
 
@@ -106,10 +106,7 @@ impl Search {
     fn filter(&self, reader: &Reader<'_>) -> Result<Filter> {
         let now = reader.workspace.now();
         let kinds = self.kind.iter().flat_map(|kinds| kinds.split(',')).map(|kind| Kind::parse(kind.trim()));
-        let date = |typed: &String| {
-            When::parse_past(typed, &now)
-                .map_err(|message| Error::invalid(message).hint("yesterday and -7d work too."))
-        };
+
         Ok(Filter {
             kinds: kinds
                 .collect::<Result<_, _>>()
@@ -118,8 +115,8 @@ impl Search {
             statuses: self.status.clone(),
             task: self.task.clone(),
             paths: self.path.clone(),
-            since: self.since.as_ref().map(date).transpose()?,
-            until: self.until.as_ref().map(date).transpose()?,
+            since: past_date(self.since.as_deref(), &now)?,
+            until: past_date(self.until.as_deref(), &now)?,
         })
     }
 }

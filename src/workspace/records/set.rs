@@ -101,6 +101,9 @@ fn set_on_task(
             apply_event(reader, draft, &Event::Assign { to })?;
         }
         let (old, after) = (&draft.before.detail, draft.after());
+        if after.archived && !draft.before.archived {
+            super::archive::refuse_open(&after)?;
+        }
         let waits_anew = old.parent != after.detail.parent
             || after.detail.depends_on.iter().any(|one| !old.depends_on.contains(one));
         if waits_anew { refuse_cycle(reader, &after) } else { Ok(()) }

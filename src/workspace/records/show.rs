@@ -130,6 +130,7 @@ pub struct Shown {
     pub files: Vec<String>,
     pub created: Option<String>,
     pub created_by: Option<ActorName>,
+    pub archived: bool,
     #[serde(flatten)]
     pub task: Option<ShownTask>,
     #[serde(flatten)]
@@ -270,6 +271,7 @@ impl Show {
             omitted_lines: omitted,
             is_part,
             created: entry.created.map(|when| when.to_string()),
+            archived: entry.archived,
             tags: entry.record.head.tags,
             aliases: entry.record.head.aliases,
             files: entry.record.head.files,

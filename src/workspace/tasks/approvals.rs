@@ -58,7 +58,7 @@ fn pending_in(layout: &Arc<Layout>, index: &Index) -> Result<Vec<Pending>> {
     let mut pending = Vec::new();
     for task in index.marked(Kind::Task, Mark::OpenWithProposal)?.only::<Task>() {
         let approval = ApprovalStatus::of(layout, &task)?;
-        if approval.awaits_person() && task.detail.status.is_open() {
+        if approval.awaits_person() && task.detail.status.is_open() && !task.archived {
             pending.push(Pending {
                 record: task.to_ref(),
                 effective_tier: approval.tier.level,

@@ -45,6 +45,9 @@ pub struct TaskQuery {
     /// Done and dropped tasks too
     #[arg(long)]
     pub all: bool,
+    /// Only archived tasks, which no other list has
+    #[arg(long)]
+    pub archived: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -121,7 +124,11 @@ impl TaskQuery {
     }
 
     fn admits_status(&self, status: Status) -> bool {
-        if self.status.is_empty() { self.all || status.is_open() } else { self.status.contains(&status) }
+        if self.status.is_empty() {
+            self.all || self.archived || status.is_open()
+        } else {
+            self.status.contains(&status)
+        }
     }
 
     fn admits(&self, task: &Entry<Task>) -> bool {
@@ -151,7 +158,8 @@ impl TaskQuery {
     /// In the plan's order.
     fn ready_tasks(&self, reader: &Reader<'_>, page: Page) -> Result<TaskList> {
         let (order, claims) = (ready_order(reader)?, reader.claims());
-        let keys = if self.admits_status(Status::Todo) { order.ready(claims) } else { Vec::new() };
+        let keys =
+            if self.admits_status(Status::Todo) && !self.archived { order.ready(claims) } else { Vec::new() };
         let (tasks, total) = self.page_of(reader, keys, page)?;
         let summarise =
             |task: &Entry<Task>| TaskSummary::new(task, Readiness::new(task, true, claims), Vec::new());
@@ -160,7 +168,7 @@ impl TaskQuery {
 
     fn tasks_by_status(&self, reader: &Reader<'_>, page: Page) -> Result<TaskList> {
         let TaskOrder { mut places, problems, .. } = task_order(reader)?;
-        places.retain(|place| self.admits_status(place.status));
+        places.retain(|place| place.is_archived == self.archived && self.admits_status(place.status));
         let (tasks, total) = self.page_of(reader, places.iter().map(|place| place.key).collect(), page)?;
         let shown: foldhash::HashSet<i64> = tasks.iter().map(|task| task.key).collect();
         let mut places: foldhash::HashMap<i64, Place> = places
@@ -195,6 +203,7 @@ impl Stored for TaskOrder {}
 struct Place {
     key: i64,
     status: Status,
+    is_archived: bool,
     is_unhindered: bool,
     waiting_on: Vec<String>,
 }
@@ -224,6 +233,7 @@ fn places(board: &Board, now: &ZonedDateTime) -> Vec<Place> {
     let place = |node: usize| Place {
         key: board.tasks[node].key,
         status: board.tasks[node].detail.status,
+        is_archived: board.tasks[node].archived,
         is_unhindered: board.is_unhindered(node, now),
         waiting_on: board.waiting_on(node),
     };
