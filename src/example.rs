@@ -110,13 +110,13 @@ fn plan_the_work(workspace: &Workspace) -> Result<()> {
         task.run(workspace)?;
     }
     let reason = "the payment provider hasn't approved the account yet";
-    Block { id: "T-cards".into(), text: reason.into() }.run(workspace).map(drop)
+    Block { id: "T-cards".into(), text: reason.into(), ids: Vec::new() }.run(workspace).map(drop)
 }
 
 fn start_and_tick(workspace: &Workspace, id: &str, learned: &str) -> Result<()> {
-    Start { id: id.into(), take: false }.run(workspace)?;
-    Log { id: id.into(), text: learned.into(), handoff: false }.run(workspace)?;
-    Ticks { id: id.into(), numbers: vec![1] }.tick(workspace).map(drop)
+    Start { id: id.into(), take: false, ids: Vec::new() }.run(workspace)?;
+    Log { id: id.into(), text: learned.into(), handoff: false, ids: Vec::new() }.run(workspace)?;
+    Ticks { id: id.into(), numbers: vec![1], ids: Vec::new() }.tick(workspace).map(drop)
 }
 
 fn finish_the_price_list(workspace: &Workspace) -> Result<()> {
@@ -162,5 +162,5 @@ fn begin_the_order_form(earlier: &Workspace, later: &Workspace) -> Result<()> {
     };
     note.run(later)?;
     let handoff = "The total is right without delivery. Add the fee next, and try 29,999 and 30,000 won.";
-    Log { id: "T-order".into(), text: handoff.into(), handoff: true }.run(later).map(drop)
+    Log { id: "T-order".into(), text: handoff.into(), handoff: true, ids: Vec::new() }.run(later).map(drop)
 }

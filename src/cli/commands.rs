@@ -50,7 +50,7 @@ pub enum Command {
     #[command(after_help = log::ABOUT)]
     Log(Paged<LogRequest, 50>),
     /// Change keys in a record's front matter
-    #[command(after_help = records::SET)]
+    #[command(after_help = records::SET, override_usage = "galpi set [OPTIONS] <ID>... <ASSIGNMENT>...")]
     Set(Set),
     /// Change a record's text
     #[command(after_help = records::EDIT)]

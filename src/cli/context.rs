@@ -110,17 +110,16 @@ impl Context {
 
     /// An argument, or standard input if it is `-`.
     pub fn text(&self, argument: String) -> Result<String> {
-        if argument != "-" {
-            return Ok(argument);
-        }
-        let text = Text::decode(&read_input("standard input", Ok(io::stdin()))?);
-        text.problem().map_or(Ok(text.content.clone()), |problem| {
-            Err(Error::usage(
-                "INVALID_ENCODING",
-                format!("standard input, line {}: {}", problem.line, problem.message),
-            )
-            .hint(problem.hint))
-        })
+        if argument == "-" { self.text_file(Path::new("-")) } else { Ok(argument) }
+    }
+
+    /// The text of a file that was named on the command line, or of standard input for `-`.
+    pub fn text_file(&self, path: &Path) -> Result<String> {
+        let text = Text::decode(&self.file(path)?);
+        let Some(problem) = text.problem() else { return Ok(text.content) };
+        let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
+        let message = format!("{name}, line {}: {}", problem.line, problem.message);
+        Err(Error::usage("INVALID_ENCODING", message).hint(problem.hint))
     }
 
     /// The bytes of a file that was named on the command line, or of standard input for `-`.

@@ -23,6 +23,7 @@ mod show;
 mod tasks;
 mod transfer;
 mod watch;
+mod words;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -9,8 +9,11 @@ use crate::workspace::records::{Archive, Changed, EditText, Move, Set};
 const MAX_LISTED: usize = 100;
 
 pub fn report_change(screen: &mut Screen, changed: &Changed) {
-    headline(screen, changed);
-    screen.consequences(&changed.now_ready, &changed.remarks);
+    let each = if changed.records.is_empty() { std::slice::from_ref(changed) } else { &changed.records };
+    for one in each {
+        headline(screen, one);
+        screen.consequences(&one.now_ready, &one.remarks);
+    }
 }
 
 /// A new record's file is named too.
@@ -28,12 +31,13 @@ pub const SET: &str = "Examples:
   galpi set T-7k3f importance=5 deadline=friday estimate=2h
   galpi set T-7k3f tags+=api depends_on-=T-9a2m
   galpi set N-4c8d pinned=true
+  galpi set T-7k3f T-9a2m tags+=api     Several records: all are changed, or none
   galpi set T-7k3f deadline=            Remove a key";
 
 impl Execute for Set {
     fn execute(self, context: &Context) -> Result<()> {
         context.bar.cancel_checks_on_signal();
-        context.reply(&self.run(context.workspace()?)?, report_change)
+        context.reply(&super::words::with_ids_apart(self).run(context.workspace()?)?, report_change)
     }
 }
 

@@ -119,6 +119,7 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         row("assignee", plain(&task.assignee));
         row("not before", task.not_before.as_deref().map(|time| brief(time).into()));
         row("deadline", task.deadline.as_deref().map(|deadline| brief(deadline).into()));
+        row("repeats", plain(&task.repeat));
         row(
             "importance",
             (task.importance != crate::record::task::DEFAULT_IMPORTANCE)

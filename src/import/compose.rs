@@ -152,7 +152,9 @@ impl Composer<'_> {
         }
         let item = self.item;
         let is_ahead = |time: &When| time.start(&TimeZone::UTC) > self.now.start(&TimeZone::UTC);
-        let not_before = item.not_before.filter(|time| is_ahead(time) && item.status.is_open());
+        // A chore's next round is put off for as long as this one was.
+        let is_needed = |time: &When| is_ahead(time) || item.repeat.is_some();
+        let not_before = item.not_before.filter(|time| is_needed(time) && item.status.is_open());
         // With a time to wait for, nobody has to remember to take a deferral away.
         let deferral = item.deferral.clone().filter(|_| item.status == Status::Todo && not_before.is_none());
         let why_blocked =
@@ -183,6 +185,7 @@ impl Composer<'_> {
             ("tags", distinct(&item.tags)),
             ("deadline", given(item.deadline.map(|time| time.to_string()))),
             ("not_before", given(not_before.map(|time| time.to_string()))),
+            ("repeat", given(item.repeat.map(|rule| rule.to_string()))),
             ("importance", given(item.importance.map(Node::bare))),
             ("estimate_minutes", given(item.estimate_minutes.map(Node::bare))),
             (

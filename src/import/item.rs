@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use super::row::Row;
 use crate::record::boxes::check_boxes;
 use crate::record::markdown::ready_for_block;
+use crate::record::repeat::Repeat;
 use crate::record::text::with_lf;
 use crate::record::yaml::Node;
 use crate::record::{Kind, Status, When};
@@ -27,6 +28,7 @@ pub struct Item {
     /// Why it is put off, if it is.
     pub deferral: Option<String>,
     pub not_before: Option<When>,
+    pub repeat: Option<Repeat>,
     /// Why it is blocked, where there is more to say than that it was.
     pub blocked_reason: Option<String>,
     pub importance: Option<u8>,

@@ -12,6 +12,7 @@ mod row;
 mod source;
 mod taskmaster;
 mod taskwarrior;
+mod taskwarrior_chores;
 
 use std::fmt;
 

@@ -105,6 +105,8 @@ impl Tracker {
         }
         if format == Format::Beads {
             super::beads_waits::spell_out(&mut tracker.items);
+        } else if format == Format::Taskwarrior {
+            super::taskwarrior_chores::gather(&mut tracker);
         }
         Ok(tracker)
     }

@@ -16,10 +16,7 @@ pub fn recognises(value: &Value) -> bool {
 
 pub fn read(tracker: &mut Tracker, place: &str, mut row: Row) {
     let mut item = Item::new(row.word("uuid").map(|uuid| uuid.to_lowercase()), place);
-    if row.peek("status") == Some("recurring") {
-        let reason = "it is the template of a recurring task; its occurrences are imported";
-        return tracker.skip("NOT_A_TASK", item.name, reason);
-    } else if item.key.is_empty() && row.get("description").is_none() {
+    if item.key.is_empty() && row.get("description").is_none() {
         return tracker.skip("NOT_A_TASK", item.name, "it has neither a uuid nor a description");
     }
     item.fingerprint = Some(item.key.clone()).filter(|uuid| !uuid.is_empty());
@@ -35,7 +32,7 @@ pub fn read(tracker: &mut Tracker, place: &str, mut row: Row) {
         if wait.is_none() {
             item.defer("waiting");
         }
-    } else {
+    } else if row.peek("status") != Some("recurring") {
         item.read_status(&mut row);
     }
     if item.status == Status::Todo && row.get("start").is_some() {

@@ -87,6 +87,9 @@ impl Tool {
 
     pub fn call(&self, workspace: &Workspace, mut arguments: Arguments) -> Result<Value> {
         arguments.retain(|name, value| name != CLIENTS_OWN && !is_blank(value));
+        if self.actions.iter().any(|action| action.parameter("id").and(action.parameter("ids")).is_some()) {
+            put_first_in_id(&mut arguments);
+        }
         let action = self.choose(&mut arguments)?;
         let result = action.call(workspace, arguments).map_err(|failure| match failure {
             Failure::Arguments(why) => Error::usage("USAGE", why).hint(self.usage(action)),
@@ -135,6 +138,23 @@ impl Tool {
             format!("{} {}", self.name, action.name).trim_end(),
             forms.join("; or ")
         )
+    }
+}
+
+/// Several records may be given in `id`, in `ids` or in both. An operation has the first in `id`.
+fn put_first_in_id(arguments: &mut Arguments) {
+    let mut all = Vec::new();
+    for given in ["id", "ids"].iter().filter_map(|name| arguments.shift_remove(*name)) {
+        match given {
+            Value::Array(several) => all.extend(several),
+            one => all.push(one),
+        }
+    }
+    if !all.is_empty() {
+        arguments.insert("id".to_owned(), all.remove(0));
+    }
+    if !all.is_empty() {
+        arguments.insert("ids".to_owned(), all.into());
     }
 }
 

@@ -13,7 +13,7 @@ use crate::workspace::notes::{Append, Confirm, NewNote, NoteQuery, Promote};
 use crate::workspace::records::{Archive, ContextRequest, EditText, Search, Set};
 use crate::workspace::summary::{Medium, ResumeRequest};
 use crate::workspace::tasks::{
-    Block, DropTask, Log, NewCriterion, NewTask, NextRequest, Propose, Start, TaskQuery, Ticks, Unblock,
+    Block, DropTask, Log, NewCriterion, NewPlan, NewTask, NextRequest, Propose, Start, TaskQuery, Ticks, Unblock,
     approvals,
 };
 
@@ -110,6 +110,7 @@ fn plan() -> Tool {
 fn task() -> Tool {
     let actions = vec![
         Action::new("add", "task add", NewTask::run),
+        Action::new("add", "task add --from", NewPlan::run),
         Action::new("start", "task start", Start::run),
         Action::new("start", "next --start", |_: &Nothing, workspace| {
             NextRequest { start: true }.run(workspace)
@@ -138,6 +139,7 @@ fn task() -> Tool {
         ),
         ("tier", "1 docs, 2 existing pattern, 3 structure, 4 direction. 3, 4 or none needs approval"),
         ("estimate", "Such as 90m"),
+        ("tasks", "add several; dependsOn and parent may name another's title"),
         ("checks", "Names from galpi.toml"),
         ("handoff", "The log entry says where work stopped"),
         ("set", "KEY=VALUE, KEY+=VALUE, KEY-=VALUE"),

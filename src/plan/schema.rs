@@ -33,7 +33,7 @@ pub fn schema(name: &str) -> Result<Value> {
 fn front_matter(title: &str, keys: impl Iterator<Item = &'static keys::Key>) -> Value {
     let property = |key: &keys::Key| {
         let mut schema = match key.form {
-            Form::Text | Form::Time | Form::Reference(_) => json!({"type": "string"}),
+            Form::Text | Form::Time | Form::Repeat | Form::Reference(_) => json!({"type": "string"}),
             Form::Managed(_) => json!({"readOnly": true}),
             Form::Flag => json!({"type": "boolean"}),
             Form::Minutes => json!({"type": "integer", "minimum": 0}),

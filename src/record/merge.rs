@@ -22,6 +22,9 @@ const SAID_IN_CLOSING: [&str; 9] = [
     "impact_reason",
 ];
 
+/// The keys that say when a chore's round is.
+const SCHEDULE: [&str; 5] = ["deadline", "due", "not_before", "scheduled", "repeat"];
+
 /// The common ancestor, our version and theirs.
 pub type Versions<T> = [T; 3];
 
@@ -76,8 +79,16 @@ fn merge_front(fronts: Versions<&str>) -> (String, bool) {
     let closer = by_key.each_ref().map(|side| side.get("checkpoint").copied());
     let prevailing = (closer[1].is_some() && closer[2].is_some() && closer[1] != closer[2])
         .then(|| if closer[1] > closer[2] { 1 } else { 2 });
+    // Both sides closed a chore, on different days, and so made its next round with different dates.
+    let is_new_round = fronts[0].is_empty() && by_key[1..].iter().all(|side| side.contains_key("previous_round"));
+    let dates = |side: usize| SCHEDULE.map(|key| by_key[side].get(key));
+    let later = if dates(1) > dates(2) { 1 } else { 2 };
     for key in names {
         let versions = by_key.each_ref().map(|side| side.get(key).copied().unwrap_or_default());
+        if is_new_round && SCHEDULE.contains(&key) {
+            merged += versions[later];
+            continue;
+        }
         merged += &one_sided(versions)
             .map(str::to_owned)
             .or_else(|| merge_values(key, versions))

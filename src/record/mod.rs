@@ -27,6 +27,8 @@ mod parts;
 mod problem;
 mod read;
 pub mod relation;
+pub mod repeat;
+pub mod round;
 pub mod status_log;
 pub mod synonyms;
 mod tags;

@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::approval::Autonomy;
 use super::fields::Fields;
 use super::goal::Goal;
+use super::repeat::Repeat;
 use super::status_log::{self, StatusChange};
 use super::synonyms::parse_importance;
 use super::task_body::TaskBody;
@@ -125,6 +126,7 @@ pub struct Task {
     pub depends_on: Vec<String>,
     pub deadline: Option<When>,
     pub not_before: Option<When>,
+    pub repeat: Option<Repeat>,
     pub importance: Option<u8>,
     pub estimate_minutes: Option<u32>,
     pub actual_minutes: Option<u32>,
@@ -191,6 +193,7 @@ impl Editable for Task {
             depends_on: fields.references("depends_on"),
             deadline: fields.parsed("deadline", When::parse),
             not_before: fields.parsed("not_before", When::parse),
+            repeat: read_repeat(fields, is_closed),
             importance: fields.parsed("importance", parse_importance),
             estimate_minutes: fields.parsed("estimate_minutes", parse_minutes),
             actual_minutes: fields.parsed("actual_minutes", parse_minutes),
@@ -219,6 +222,19 @@ impl Editable for Task {
             goal: Goal::read(head, fields, body),
             has_open_box_in_log: body.open_box_in_log().is_some(),
             open_criteria: body.criteria().iter().filter(|criterion| !criterion.done).count(),
+        }
+    }
+}
+
+/// Weekdays may be written as a list.
+fn read_repeat(fields: &mut Fields<'_>, is_closed: bool) -> Option<Repeat> {
+    let typed = fields.node("repeat")?.leaves().join(",");
+    match Repeat::parse(&typed) {
+        Ok(repeat) => repeat,
+        Err(_) if is_closed || typed.is_empty() => None,
+        Err(message) => {
+            fields.report("INVALID_VALUE", "repeat", &message);
+            None
         }
     }
 }

@@ -143,6 +143,15 @@ impl When {
         }
     }
 
+    /// So many days later. A time of day stays the same on the local clock.
+    pub fn moved(self, days: Span, zone: &TimeZone) -> Option<Self> {
+        Some(match self {
+            Self::Day(date) => Self::Day(date.checked_add(days).ok()?),
+            Self::Local(time) => Self::Local(time.checked_add(days).ok()?),
+            Self::Instant(time) => Self::Instant(time.to_zoned_datetime(zone.clone()).checked_add(days).ok()?.timestamp()),
+        })
+    }
+
     /// For people: in their zone, to the minute.
     pub fn brief(self, zone: &TimeZone) -> String {
         match self {

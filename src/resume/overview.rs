@@ -163,6 +163,10 @@ impl Overview {
     }
 }
 
+fn is_stopped_chore(task: &Entry<Task>) -> bool {
+    task.detail.repeat.is_some() && task.detail.checkpoint.is_none()
+}
+
 fn with_blocked_reason(task: &Entry<Task>) -> (Ref, String) {
     let reason = task.detail.blocked_reason.as_deref().unwrap_or("no reason was given");
     (task.to_ref(), clip(reason, 160).into_owned())
@@ -199,8 +203,8 @@ impl Closed {
                 continue;
             }
             match judge.confirmation(task)? {
-                // Someone who ticks off a plain list is never nagged.
-                Err(why) if !task.detail.checks.is_empty() || Tier::effective(layout, task)?.is_gated() => {
+                // Someone who ticks off a plain list is never nagged. But only a checkpoint brings a chore back.
+                Err(why) if !task.detail.checks.is_empty() || is_stopped_chore(task) || Tier::effective(layout, task)?.is_gated() => {
                     unconfirmed.push((task.to_ref(), why));
                 }
                 Ok(closing) if Level::recorded(closing.content(), closing.entry()) == Level::Failing => {

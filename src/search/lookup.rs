@@ -37,6 +37,7 @@ pub fn find(
             return Err(not_found(kinds, typed, &found));
         }
     }
+    leave_out_past_rounds(&mut found);
     if found.len() > 1 {
         return Err(ambiguous(typed, &found));
     }
@@ -83,11 +84,16 @@ pub fn refuse_namesakes(
     }
     let mut seen = foldhash::HashSet::from_iter([found.key]);
     all.retain(|other| has_own_title(other.kind) && seen.insert(other.key));
-    if all.is_empty() {
-        return Ok(());
-    }
     all.insert(0, found.clone());
-    Err(ambiguous(typed, &all))
+    leave_out_past_rounds(&mut all);
+    if matches!(&all[..], [only] if only.key == found.key) { Ok(()) } else { Err(ambiguous(typed, &all)) }
+}
+
+/// Every round of a chore has its title, which means the open one.
+fn leave_out_past_rounds(found: &mut Vec<Entry>) {
+    let is_open_chore = |entry: &&Entry| entry.as_task().is_some_and(|task| task.repeat.is_some() && task.status.is_open());
+    let titles: Vec<String> = found.iter().filter(is_open_chore).map(|chore| chore.title.clone()).collect();
+    found.retain(|entry| entry.as_task().is_none_or(|task| task.status.is_open()) || !titles.contains(&entry.title));
 }
 
 fn candidates(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String]) -> Result<Vec<Entry>> {
@@ -160,7 +166,12 @@ fn with_title_start(index: &Index, kinds: &[Kind], typed: &str) -> Result<Vec<En
         return Ok(Vec::new());
     }
     let titled: Vec<Kind> = kinds.iter().copied().filter(|kind| has_own_title(*kind)).collect();
-    index.with_name_prefix(&titled, Role::Title, &start, MAX_CANDIDATES as i64 + 1)
+    let first = index.with_name_prefix(&titled, Role::Title, &start, MAX_CANDIDATES as i64 + 1)?;
+    // The past rounds of a chore may stand before the open one.
+    if first.len() > MAX_CANDIDATES && first.iter().all(|entry| entry.title == first[0].title) {
+        return index.with_name_prefix(&titled, Role::Title, &start, -1);
+    }
+    Ok(first)
 }
 
 fn noun(kinds: &[Kind]) -> &'static str {

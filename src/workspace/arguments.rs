@@ -13,14 +13,23 @@ use crate::{Error, Result};
 // The arguments of an operation that needs nothing but its record.
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct Target {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
+    /// Further records, after `id`
+    #[arg(hide = true)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 impl Target {
     pub fn new(id: impl Into<String>) -> Self {
-        Self { id: id.into() }
+        Self { id: id.into(), ids: Vec::new() }
     }
+}
+
+/// An operation that is mostly done to one record has `id`, and `ids` for any further ones.
+pub(super) fn all_named(id: &str, ids: &[String]) -> Vec<String> {
+    [&[id.to_owned()], ids].concat()
 }
 
 /// A number as it was typed. The key that it is for says which numbers are right.

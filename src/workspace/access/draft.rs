@@ -34,6 +34,14 @@ impl<D: Editable> Draft<D> {
             .then(|| Record::from_document(Kind::Task, &self.before.path, &self.document))
     }
 
+    /// Lets `change` edit it as the kind of record that it is.
+    pub fn edit_as<E: Editable>(&mut self, change: impl FnOnce(&mut Draft<E>) -> Result<()>) -> Result<()> {
+        let mut typed = Draft::new(self.before.kind, &self.before.path, self.document.clone());
+        change(&mut typed)?;
+        self.document = typed.document;
+        Ok(())
+    }
+
     fn located(&self, result: Result<(), Problem>) -> Result<()> {
         result.map_err(|problem| problem.at(&self.before.path).into())
     }

@@ -9,15 +9,16 @@ use super::{Draft, Options};
 use crate::history::Judge;
 use crate::history::coverage::Coverage;
 use crate::inbox::Mail;
-use crate::index::{Entry, Index, Indexes};
+use crate::index::{Entry, Index, Indexes, OnlyKind};
 use crate::lifecycle::{self, Claims};
 use crate::plan::readiness::{Readiness, Wait};
 use crate::record::digest::digest;
-use crate::record::name::{join_path, markdown_stem};
+use crate::record::name::{fold, join_path, markdown_stem};
 use crate::record::{Document, Editable, Kind, OneKind, Record, Status, Task};
 use crate::search::lookup::{self, Precision};
 use crate::store::patterns::{self, Pattern};
 use crate::store::{Layout, SETTINGS_FILE, platform};
+use crate::workspace::arguments::all_named;
 use crate::{Error, Result, Workspace};
 
 /// The record folders of one checkout, with their index.
@@ -98,6 +99,25 @@ impl<'a> Reader<'a> {
         let mut seen = foldhash::HashSet::default();
         found.retain(|entry| seen.insert(entry.key));
         Ok(found)
+    }
+
+    /// The tasks that an operation's `id` and `ids` name.
+    pub(crate) fn named_tasks(&self, id: &str, ids: &[String]) -> Result<Vec<Entry<Task>>> {
+        Ok(self.find_each(&[Kind::Task], &all_named(id, ids))?.only())
+    }
+
+    /// Whether a word is the id, the start of an id or the path of a record of `kind`, or is written like an id.
+    pub(crate) fn is_id(&self, kind: Kind, word: &str) -> bool {
+        let name = fold(word);
+        let is_its_own = |found: Entry| {
+            let id = fold(found.id());
+            let after_letter = id.split_once('-').map_or("", |(_, rest)| rest);
+            let is_random_start = name.contains(|c: char| c.is_ascii_digit()) && after_letter.starts_with(&name);
+            id == name || is_random_start || markdown_stem(word).is_some()
+        };
+        !word.contains(char::is_whitespace)
+            && (name.starts_with(&fold(&format!("{}-", kind.letter())))
+                || self.find_any(&[kind], word, Precision::Exact).is_ok_and(is_its_own))
     }
 
     /// A record's bytes, and its text as a draft. A task has what a checkpoint has made of it.

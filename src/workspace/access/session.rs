@@ -9,6 +9,7 @@ use crate::record::text::some_of;
 use crate::record::{Editable, Head, Kind, Record};
 use crate::store::Writer;
 use crate::store::batch::{self, FileChange};
+use crate::workspace::tasks::add_next_round;
 use crate::{Error, Result, Workspace};
 
 /// How often an edit is made again after an editor saved the file under it.
@@ -47,7 +48,8 @@ impl<'a> Session<'a> {
     /// outcome already, so a task that can't be written now loses nothing.
     pub fn settle(&self) -> Result<()> {
         for task in self.reader.index.unsettled_tasks()? {
-            let _ = self.rewrite(&task, |_| Ok(()));
+            // While the task stays unsettled, each writer tries its next round again.
+            let _ = add_next_round(self, &task).and_then(|()| self.rewrite(&task, |_| Ok(())));
         }
         Ok(())
     }
@@ -109,7 +111,8 @@ impl<'a> Session<'a> {
         Ok(self.rewrite_all(std::slice::from_ref(entry), change)?.remove(0))
     }
 
-    fn rewrite_all<D: Editable>(
+    /// The same for all of `entries`, or for none.
+    pub fn rewrite_all<D: Editable>(
         &self,
         entries: &[Entry<D>],
         mut change: impl FnMut(&mut Draft<D>) -> Result<()>,

@@ -17,7 +17,7 @@ use crate::record::{Document, Note, Relation, Task};
 use crate::secrets::{Depth, Masker};
 use crate::workspace::access::Draft;
 use crate::workspace::notes::confirm_notes_of;
-use crate::workspace::tasks::made_ready;
+use crate::workspace::tasks::{announce, made_ready, next_round};
 use crate::workspace::{Reader, Session};
 use crate::{Error, Result, Workspace};
 
@@ -227,6 +227,12 @@ impl Attempt<'_> {
                 }
             }
             report.now_ready = made_ready(reader, &Vec::from_iter(closed.iter().map(|task| &task.record)))?;
+            for chore in closed.iter().filter(|task| task.detail.repeat.is_some()) {
+                if let Some(next) = next_round(reader, chore)?.filter(|next| next.detail.status.is_open()) {
+                    report.remarks.push(announce(reader, &next));
+                    report.next_rounds.push(next.to_ref());
+                }
+            }
             report.remarks.extend(self.promotion_advice(reader)?);
         }
         Ok(report)

@@ -37,6 +37,9 @@ pub struct Checkpointed {
     pub tasks: Vec<TakenTask>,
     pub checks: Vec<CheckResult>,
     pub now_ready: Vec<Ref>,
+    /// Of the chores that it closed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next_rounds: Vec<Ref>,
     pub remarks: Vec<String>,
 }
 

@@ -5,8 +5,8 @@ use crate::index::Outcome;
 use crate::lifecycle;
 use crate::record::merge::with_lost_entries;
 use crate::record::task_body::TaskBody;
-use crate::record::{Document, Kind, Status, Task, keys};
-use crate::workspace::Target;
+use crate::record::{Document, Kind, Record, Status, Task, keys};
+use crate::workspace::{Reader, Target};
 use crate::workspace::access::Draft;
 use crate::workspace::records::Changed;
 use crate::workspace::tasks::report_change;
@@ -17,35 +17,34 @@ impl Target {
     pub fn restore(&self, workspace: &Workspace) -> Result<Changed> {
         let session = workspace.write()?;
         let reader = &session.reader;
-        let task = reader.find::<Task>(&self.id)?;
-        let Some(closing) = reader.judge().closings.undone(&task)? else {
-            return Err(Error::refused(
-                "WRONG_STATUS",
-                format!("{} wasn't reopened by an old copy", task.id()),
-            )
-            .hint(hint!("`{}` compares it with its last checkpoint.", call!("diff {}", task.id()))));
-        };
-        let snapshot = Document::from_bytes(Kind::Task, closing.snapshot(reader.layout)?.as_bytes())
-            .map_err(|problem| problem.at(&closing.checkpoint.path))?;
-        let restored = session.rewrite(&task, |draft| {
-            add_lost_keys(draft, &snapshot)?;
-            add_lost_ticks(draft, &snapshot)?;
-            draft.set_body(&with_lost_entries(draft.document.body(), snapshot.body()))?;
-            draft.apply(
-                workspace,
-                lifecycle::settle(&Outcome { status: Status::Done, closed_by: Some(closing.id()) }),
-            )
-        })?;
-        let mut changed = report_change(reader, &task, &restored, "restored")?;
-        if let Err(why) = reader.judge().confirmation(&restored)? {
-            changed.remarks.push(workspace.say(hint!(
-                "It is unconfirmed: {}. See `{}`.",
-                why,
-                call!("diff {}", task.id())
-            )));
-        }
-        Ok(changed)
+        let tasks = reader.named_tasks(&self.id, &self.ids)?;
+        let restored = session.rewrite_all(&tasks, |draft| restore(reader, draft))?;
+        Changed::of_each(tasks.iter().zip(&restored).map(|(before, task)| report(reader, before, task)))
     }
+}
+
+fn restore(reader: &Reader<'_>, draft: &mut Draft<Task>) -> Result<()> {
+    let Some(closing) = reader.judge().closings.undone(&draft.before)? else {
+        let id = draft.before.id();
+        return Err(Error::refused("WRONG_STATUS", format!("{id} wasn't reopened by an old copy"))
+            .hint(hint!("`{}` compares it with its last checkpoint.", call!("diff {}", id))));
+    };
+    let snapshot = Document::from_bytes(Kind::Task, closing.snapshot(reader.layout)?.as_bytes())
+        .map_err(|problem| problem.at(&closing.checkpoint.path))?;
+    add_lost_keys(draft, &snapshot)?;
+    add_lost_ticks(draft, &snapshot)?;
+    draft.set_body(&with_lost_entries(draft.document.body(), snapshot.body()))?;
+    let outcome = Outcome { status: Status::Done, closed_by: Some(closing.id()) };
+    draft.apply(reader.workspace, lifecycle::settle(&outcome))
+}
+
+fn report(reader: &Reader<'_>, before: &Record<Task>, task: &Record<Task>) -> Result<Changed> {
+    let mut changed = report_change(reader, before, task, "restored")?;
+    if let Err(why) = reader.judge().confirmation(task)? {
+        let advice = hint!("It is unconfirmed: {}. See `{}`.", why, call!("diff {}", task.id()));
+        changed.remarks.push(reader.workspace.say(advice));
+    }
+    Ok(changed)
 }
 
 fn add_lost_keys(draft: &mut Draft<Task>, snapshot: &Document) -> Result<()> {

@@ -28,6 +28,9 @@ pub struct Archive {
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "String")]
     pub id: Vec<String>,
+    /// More of them, as a tool call gives them
+    #[arg(skip)]
+    pub ids: Vec<String>,
     /// Bring them back
     #[arg(long)]
     pub undo: bool,
@@ -65,7 +68,7 @@ impl Archive {
         let session = workspace.write()?;
         let reader = &session.reader;
         let mut entries =
-            if self.done { self.closed_tasks(reader)? } else { reader.find_each(&KINDS, &self.id)? };
+            if self.done { self.closed_tasks(reader)? } else { reader.find_each(&KINDS, &[&self.id[..], &self.ids].concat())? };
         let state = if self.undo { "isn't archived" } else { "is archived already" };
         let as_wanted = entries.extract_if(.., |entry| entry.archived != self.undo);
         let remarks = as_wanted.map(|entry| format!("{} {state}.", entry.id())).collect();

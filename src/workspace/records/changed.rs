@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::Result;
 use crate::record::{Head, Kind, Record, Ref, Status, Task};
 
 #[derive(Debug, Clone, Serialize)]
@@ -17,6 +18,9 @@ pub struct Changed {
     pub now_ready: Vec<Ref>,
     /// What the caller should know, though it stopped nothing.
     pub remarks: Vec<String>,
+    /// Where several records were named: this for each, the first included.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<Changed>,
 }
 
 impl Changed {
@@ -29,7 +33,21 @@ impl Changed {
             summary: summary.into(),
             now_ready,
             remarks,
+            records: Vec::new(),
         }
+    }
+
+    /// One answer for all that were named, which are at least one.
+    pub(in crate::workspace) fn of_each(each: impl IntoIterator<Item = Result<Self>>) -> Result<Self> {
+        let mut records: Vec<Self> = each.into_iter().collect::<Result<_>>()?;
+        if records.len() == 1 {
+            return Ok(records.remove(0));
+        }
+        let mut seen = foldhash::HashSet::default();
+        for one in &mut records {
+            one.now_ready.retain(|task| seen.insert(task.path.clone()));
+        }
+        Ok(Self { records: records.clone(), ..records.swap_remove(0) })
     }
 
     pub(in crate::workspace) fn of_task(task: &Record<Task>, summary: impl Into<String>) -> Self {

@@ -2,6 +2,7 @@
 
 use crate::record::fields::{bare_reference, parse_flag, parse_scale, split_commas};
 use crate::record::keys::{self, Form, Key};
+use crate::record::repeat::Repeat;
 use crate::record::synonyms::parse_importance;
 use crate::record::task::Override;
 use crate::record::text::one_line;
@@ -26,6 +27,7 @@ pub(super) fn value(reader: &Reader<'_>, key: &Key, typed: &str) -> Result<Node>
     let parsed = match key.form {
         Form::Text | Form::Managed(_) => Ok(one_line(typed).into()),
         Form::Flag => parse_flag(typed).map(Node::bare),
+        Form::Repeat => Repeat::parse(typed).map(|found| found.map_or("never".into(), |rule| rule.to_string().into())),
         Form::Minutes => parse_minutes(typed).map(Node::bare),
         Form::Scale(_) if key.name == "importance" => parse_importance(typed).map(Node::bare),
         Form::Scale(top) => parse_scale(typed, top).map(Node::bare),

@@ -10,9 +10,10 @@ use crate::hint::{Call, call};
 use crate::policy::missing_leverage;
 use crate::record::task_body::TaskBody;
 use crate::record::yaml::Node;
-use crate::record::{Kind, Status, Task};
-use crate::workspace::Number;
-use crate::workspace::access::NewRecord;
+use crate::record::fields::split_commas;
+use crate::record::{Kind, Record, Status, Task};
+use crate::workspace::{Number, Reader};
+use crate::workspace::access::{Draft, NewRecord};
 use crate::workspace::arguments::require_text;
 use crate::workspace::records::{Changed, values};
 use crate::{Result, Workspace};
@@ -56,6 +57,9 @@ pub struct NewTask {
     /// It isn't ready until then
     #[arg(long, value_name = "DATE")]
     pub not_before: Option<String>,
+    /// Once it is done it comes back: daily, weekly, monthly, 2w, 3d or mon,thu
+    #[arg(long, value_name = "HOW_OFTEN")]
+    pub repeat: Option<String>,
     /// From 1 to 5 [default: 3]
     #[arg(long, value_name = "N")]
     pub importance: Option<Number>,
@@ -85,42 +89,77 @@ pub struct NewTask {
     pub files: Vec<String>,
 }
 
+type Alongside<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
+
+pub(super) fn report_added(reader: &Reader<'_>, task: &Record<Task>) -> Result<Changed> {
+    let mut remarks = missing_checks(reader, task);
+    remarks.extend(approval_needed(reader, task)?);
+    Ok(Changed { remarks, ..Changed::of_task(task, "added") })
+}
+
 impl NewTask {
     pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
-        if workspace.is_agent() && self.leverage.is_none() {
-            return Err(missing_leverage(self.as_routine_work()));
-        }
+        self.require_leverage(workspace)?;
         let session = workspace.write()?;
         let reader = &session.reader;
         let new = NewRecord::new(reader, Kind::Task, self.id.as_deref(), &self.title)?;
-        let mut entries = vec![("status", Node::from(Status::Todo.as_str()))];
-        for (key, _, typed) in self.values() {
-            entries.push((key, values::optional(reader, key, typed)?));
-        }
-        for (key, _, typed) in self.lists() {
-            entries.push((key, values::list(reader, key, typed)?));
-        }
-        let mut draft = new.draft::<Task>(workspace, entries, &self.body_with_criteria()?)?;
-        if workspace.is_agent() {
-            draft.mark_as_agents(&draft.task_body().criteria())?;
-        }
+        let draft = self.draft(reader, &new, &|_| Ok(None))?;
         // Only a parent, or a task that already names this id, can wait for a new task.
         if self.parent.is_some() || (self.id.is_some() && reader.index.is_mentioned(&draft.before)?) {
             refuse_cycle(reader, &draft.before)?;
         }
-        let task = new.create(&session, &draft.document)?;
-        let mut remarks = missing_checks(reader, &task);
-        remarks.extend(approval_needed(reader, &task)?);
-        Ok(Changed { remarks, ..Changed::of_task(&task, "added") })
+        report_added(reader, &*new.create(&session, &draft.document)?)
+    }
+
+    pub(super) fn require_leverage(&self, workspace: &Workspace) -> Result<()> {
+        if workspace.is_agent() && self.leverage.is_none() {
+            return Err(missing_leverage(self.as_routine_work()));
+        }
+        Ok(())
+    }
+
+    /// `alongside` gives the id of a task that is being added with it, by a name of that task.
+    pub(super) fn draft(&self, reader: &Reader<'_>, new: &NewRecord, alongside: Alongside<'_>) -> Result<Draft<Task>> {
+        let mut entries = vec![("status", Node::from(Status::Todo.as_str()))];
+        for (key, _, typed) in self.values() {
+            let new_parent = typed.filter(|_| key == "parent").map(alongside).transpose()?.flatten();
+            entries.push((key, new_parent.map_or_else(|| values::optional(reader, key, typed), |id| Ok(id.into()))?));
+        }
+        for (key, _, typed) in self.lists() {
+            let is_dependencies = key == "depends_on";
+            entries.push((key, if is_dependencies { self.dependencies(reader, alongside)? } else { values::list(reader, key, typed)? }));
+        }
+        let mut draft = new.draft::<Task>(reader.workspace, entries, &self.body_with_criteria()?)?;
+        if reader.workspace.is_agent() {
+            draft.mark_as_agents(&draft.task_body().criteria())?;
+        }
+        Ok(draft)
+    }
+
+    fn dependencies(&self, reader: &Reader<'_>, alongside: Alongside<'_>) -> Result<Node> {
+        let (mut ids, mut others) = (Vec::new(), Vec::new());
+        for typed in &self.depends_on {
+            // A title may hold a comma.
+            for name in if alongside(typed)?.is_some() { vec![typed.as_str()] } else { split_commas(typed) } {
+                match alongside(name)? {
+                    Some(id) if ids.contains(&id) => {}
+                    Some(id) => ids.push(id),
+                    None => others.push(name.to_owned()),
+                }
+            }
+        }
+        let existing = values::list(reader, "depends_on", &others)?;
+        Ok(Node::list(existing.leaves().into_iter().map(str::to_owned).chain(ids)))
     }
 
     /// Each with its key in the file and its option.
-    fn values(&self) -> [(&'static str, &'static str, Option<&str>); 9] {
+    fn values(&self) -> [(&'static str, &'static str, Option<&str>); 10] {
         [
             ("assignee", "--assignee {}", self.assignee.as_deref()),
             ("parent", "--parent {}", self.parent.as_deref()),
             ("deadline", "--deadline {}", self.deadline.as_deref()),
             ("not_before", "--not-before {}", self.not_before.as_deref()),
+            ("repeat", "--repeat {}", self.repeat.as_deref()),
             ("importance", "--importance {}", self.importance.as_ref().map(Number::as_str)),
             ("estimate_minutes", "--estimate {}", self.estimate.as_deref()),
             ("tier", "--tier {}", self.tier.as_ref().map(Number::as_str)),

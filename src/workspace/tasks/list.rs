@@ -73,6 +73,8 @@ pub struct TaskSummary {
     pub deadline: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_before: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     /// The ids of the dependencies and children that still hold it back.
@@ -95,6 +97,7 @@ impl TaskSummary {
             assignee: task.assignee.clone(),
             deadline: task.deadline.map(|when| when.to_string()),
             not_before: task.not_before.map(|when| when.to_string()),
+            repeat: task.repeat.map(|rule| rule.to_string()),
             tags: entry.tags.clone(),
             waiting_on,
             blocked_reason: task.blocked_reason.clone(),

@@ -47,7 +47,7 @@ impl NextRequest {
         let session = workspace.write()?;
         let (next, candidate) = choose(&session.reader)?;
         let Some(candidate) = candidate else { return Ok(next) };
-        let started = status::change(&session, &candidate.task, &START)?;
+        let started = status::change(&session, std::slice::from_ref(&candidate.task), &START)?;
         let outset = Outset::of(&session.into_reader(), &started.record.path)?;
         // A hand-written task has got its id just now.
         Ok(Next {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::report_change;
 use crate::hint::{call, hint};
-use crate::record::Task;
+use crate::record::{Record, Task};
 use crate::record::hidden_gates::HIDDEN_GATE;
 use crate::record::text::{count, some_of};
 use crate::workspace::access::Draft;
@@ -16,7 +16,7 @@ use crate::{Error, Result, Workspace};
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct Log {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
     /// The entry; `-` reads standard input
     #[arg(allow_hyphen_values = true)]
@@ -25,6 +25,10 @@ pub struct Log {
     #[arg(long)]
     #[serde(default)]
     pub handoff: bool,
+    /// Further records, after `id`
+    #[arg(hide = true)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 impl Log {
@@ -32,46 +36,57 @@ impl Log {
         require_text(&self.text, "a log entry")?;
         let session = workspace.write()?;
         let kind = self.handoff.then_some("handoff");
-        let task = session
-            .update(&session.reader.find(&self.id)?, |draft| draft.log(workspace, kind, &self.text))?;
-        Ok(Changed::of_task(&task, if self.handoff { "logged a handoff on" } else { "logged on" }))
+        let tasks = session.reader.named_tasks(&self.id, &self.ids)?;
+        let tasks = session.update_all(&tasks, |draft| draft.log(workspace, kind, &self.text))?;
+        let summary = if self.handoff { "logged a handoff on" } else { "logged on" };
+        Changed::of_each(tasks.iter().map(|task| Ok(Changed::of_task(task, summary))))
     }
 }
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct NewCriterion {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
     /// What must be true when the task is done
     #[arg(allow_hyphen_values = true)]
     pub text: String,
+    /// Further records, after `id`
+    #[arg(hide = true)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 impl NewCriterion {
     pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
         require_text(&self.text, "a criterion")?;
         let session = workspace.write()?;
-        let (before, mut number) = (session.reader.find(&self.id)?, 0);
-        let task = session.update(&before, |draft| {
+        let (before, mut numbers) = (session.reader.named_tasks(&self.id, &self.ids)?, foldhash::HashMap::default());
+        let after = session.update_all(&before, |draft| {
             // Making room for it would close the block, over the boxes that it hides.
             if let Some(hidden) = draft.before.problems.iter().find(|problem| problem.code == HIDDEN_GATE) {
                 return Err(hidden.clone().into());
             }
             draft.set_body(&draft.task_body().with_criterion(&self.text))?;
-            number = draft.task_body().criteria().len();
+            numbers.insert(draft.before.path.clone(), draft.task_body().criteria().len());
             Ok(())
         })?;
-        report_change(&session.reader, &before, &task, &format!("added criterion {number} to"))
+        Changed::of_each(before.iter().zip(&after).map(|(before, task)| {
+            report_change(&session.reader, before, task, &format!("added criterion {} to", numbers[&task.path]))
+        }))
     }
 }
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct Ticks {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
     /// The numbers that `galpi show` gives the criteria
     #[arg(required = true, value_name = "N", value_delimiter = ',')]
     pub numbers: Vec<usize>,
+    /// Further records, after `id`
+    #[arg(skip)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 impl Ticks {
@@ -85,18 +100,22 @@ impl Ticks {
 
     fn mark(&self, workspace: &Workspace, ticked: bool) -> Result<Changed> {
         let session = workspace.write()?;
-        let task = session
-            .update(&session.reader.find(&self.id)?, |draft| mark_criteria(draft, &self.numbers, ticked))?;
+        let tasks = session.reader.named_tasks(&self.id, &self.ids)?;
+        let tasks = session.update_all(&tasks, |draft| mark_criteria(draft, &self.numbers, ticked))?;
+        Changed::of_each(tasks.iter().map(|task| Ok(self.report(workspace, task, ticked))))
+    }
+
+    fn report(&self, workspace: &Workspace, task: &Record<Task>, ticked: bool) -> Changed {
         let numbers: Vec<String> = self.numbers.iter().map(usize::to_string).collect();
         let verb = if ticked { "ticked" } else { "unticked" };
-        let mut changed = Changed::of_task(&task, format!("{verb} {} of", numbers.join(", ")));
+        let mut changed = Changed::of_task(task, format!("{verb} {} of", numbers.join(", ")));
         if task.detail.open_criteria > 0 {
             changed.remarks.push(format!("{} still open.", count(task.detail.open_criteria, "criterion")));
         } else if task.detail.status.is_open() {
             let close = hint!("Every criterion is ticked. Close it: {}", call!("done {}", task.id()));
             changed.remarks.push(workspace.say(close));
         }
-        Ok(changed)
+        changed
     }
 }
 

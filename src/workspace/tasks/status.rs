@@ -21,39 +21,55 @@ use crate::{Error, Result, Workspace};
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct Start {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
     /// Take it even if someone else holds it
     #[arg(long)]
     #[serde(default)]
     pub take: bool,
+    /// Further records, after `id`
+    #[arg(hide = true)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct Block {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
     /// What it waits for
     #[arg(value_name = "REASON")]
     pub text: String,
+    /// Further records, after `id`
+    #[arg(hide = true)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct DropTask {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
     /// Why, for the log
     #[arg(value_name = "REASON")]
     pub text: Option<String>,
+    /// Further records, after `id`
+    #[arg(hide = true)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
 pub struct Unblock {
-    /// An id, a unique prefix of one, a path or a title
+    /// An id, a unique prefix of one, a path or a title; or several
     pub id: String,
     /// What it waited to hear; its agent is told
     #[arg(value_name = "ANSWER")]
     pub text: Option<String>,
+    /// Further records, after `id`
+    #[arg(hide = true)]
+    #[serde(default)]
+    pub ids: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -99,7 +115,8 @@ impl Outset {
 impl Start {
     pub fn run(&self, workspace: &Workspace) -> Result<Started> {
         let session = workspace.write()?;
-        let changed = change(&session, &session.reader.find(&self.id)?, &Event::Start { take: self.take })?;
+        let tasks = session.reader.named_tasks(&self.id, &self.ids)?;
+        let changed = change(&session, &tasks, &Event::Start { take: self.take })?;
         let reader = session.into_reader();
         Ok(Started { outset: Outset::of(&reader, &changed.record.path)?, changed })
     }
@@ -110,14 +127,14 @@ impl Unblock {
         if let Some(answer) = &self.text {
             require_text(answer, "the answer")?;
         }
-        change_named(workspace, &self.id, &Event::Unblock { answer: self.text.clone() })
+        change_named(workspace, &self.id, &self.ids, &Event::Unblock { answer: self.text.clone() })
     }
 }
 
 impl Block {
     pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
         require_text(&self.text, "the reason")?;
-        change_named(workspace, &self.id, &Event::Block { reason: Some(one_line(&self.text)) })
+        change_named(workspace, &self.id, &self.ids, &Event::Block { reason: Some(one_line(&self.text)) })
     }
 }
 
@@ -126,28 +143,29 @@ impl DropTask {
         if let Some(reason) = &self.text {
             require_text(reason, "the reason")?;
         }
-        change_named(workspace, &self.id, &Event::Drop { reason: self.text.clone() })
+        change_named(workspace, &self.id, &self.ids, &Event::Drop { reason: self.text.clone() })
     }
 }
 
 impl Target {
     pub fn release(&self, workspace: &Workspace) -> Result<Changed> {
-        change_named(workspace, &self.id, &Event::Release)
+        change_named(workspace, &self.id, &self.ids, &Event::Release)
     }
 
     pub fn reopen(&self, workspace: &Workspace) -> Result<Changed> {
-        change_named(workspace, &self.id, &Event::Reopen)
+        change_named(workspace, &self.id, &self.ids, &Event::Reopen)
     }
 }
 
-fn change_named(workspace: &Workspace, name: &str, event: &Event) -> Result<Changed> {
+fn change_named(workspace: &Workspace, id: &str, ids: &[String], event: &Event) -> Result<Changed> {
     let session = workspace.write()?;
-    change(&session, &session.reader.find(name)?, event)
+    change(&session, &session.reader.named_tasks(id, ids)?, event)
 }
 
-pub(super) fn change(session: &Session<'_>, task: &Entry<Task>, event: &Event) -> Result<Changed> {
-    let changed = session.update(task, |draft| apply_event(&session.reader, draft, event))?;
-    report_change(&session.reader, task, &changed, event.verb())
+pub(super) fn change(session: &Session<'_>, tasks: &[Entry<Task>], event: &Event) -> Result<Changed> {
+    let changed = session.update_all(tasks, |draft| apply_event(&session.reader, draft, event))?;
+    let report = |(before, after): (&Entry<Task>, &Entry<Task>)| report_change(&session.reader, before, after, event.verb());
+    Changed::of_each(tasks.iter().zip(&changed).map(report))
 }
 
 /// Puts `event` to the lifecycle, for the task as it reads by now, and makes the edits.
@@ -182,8 +200,11 @@ fn decide(reader: &Reader<'_>, task: &Record<Task>, event: &Event) -> Result<Vec
 
 /// Refuses `task`, as it is about to be written, if it would wait for itself.
 pub fn refuse_cycle(reader: &Reader<'_>, task: &Record<Task>) -> Result<()> {
-    let Some(path) = cycle_through(&reader.index, task)? else { return Ok(()) };
-    Err(Error::refused("CYCLE", format!("that would make a cycle, in which {}", describe_cycle(&path)))
+    cycle_through(&reader.index, task)?.map_or(Ok(()), |path| Err(cycle_refusal(path)))
+}
+
+pub(super) fn cycle_refusal(path: Vec<String>) -> Error {
+    Error::refused("CYCLE", format!("that would make a cycle, in which {}", describe_cycle(&path)))
         .hint("A task waits for its dependencies, and a parent for its children. Nothing was changed.")
-        .detail("path", path))
+        .detail("path", path)
 }
