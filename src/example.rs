@@ -124,6 +124,7 @@ fn finish_the_price_list(workspace: &Workspace) -> Result<()> {
     start_and_tick(workspace, "T-prices", learned)?;
     let body = "Store 4500, never 4.5 or \"4,500\". Decimals once made a total 1 won short of the receipt.";
     let note = NewNote {
+        personal: false,
         title: "Prices are whole won, tax included".into(),
         body: Some(body.into()),
         origin: Some("T-prices".into()),
@@ -150,6 +151,7 @@ fn begin_the_order_form(earlier: &Workspace, later: &Workspace) -> Result<()> {
     let body = "Delivery costs 3,000 won, and is free from 30,000 won. 할인 전 금액을 기준으로 한다. \
                 See [[N-won]] for how amounts are stored.";
     let note = NewNote {
+        personal: false,
         title: "배송비는 3,000원, 30,000원 이상은 무료".into(),
         body: Some(body.into()),
         origin: None,

@@ -92,7 +92,10 @@ fn act(sandbox: &Sandbox, random: &mut Rng) {
         11 => drop(typed::<NewTask>(word).run(&sandbox.open())),
         12 => drop(typed::<NewNote>(word).run(&sandbox.open())),
         13 => {
-            drop(Log { id: name.clone(), text: word.to_owned(), handoff: false, ids: Vec::new() }.run(&sandbox.open()));
+            drop(
+                Log { id: name.clone(), text: word.to_owned(), handoff: false, ids: Vec::new() }
+                    .run(&sandbox.open()),
+            );
             drop(Start { id: name, take: true, ids: Vec::new() }.run(&sandbox.open()));
         }
         14 => drop(Stage { ids: vec![name], ..Stage::default() }.run(&sandbox.open())),

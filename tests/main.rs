@@ -2,8 +2,10 @@
 
 mod support;
 
+mod archive;
 mod briefing;
 mod checks;
+mod chores;
 mod clients;
 mod console;
 #[cfg(target_os = "linux")]
@@ -32,6 +34,7 @@ mod kills;
 mod lifecycle;
 mod limits;
 mod links;
+mod log;
 mod lookup;
 mod mcp;
 mod meaning;
@@ -40,8 +43,10 @@ mod moving;
 mod not_before;
 mod notes;
 mod output;
+mod personal;
 mod plan;
 mod policy;
+mod projects;
 mod properties;
 mod reading;
 mod recall;
@@ -49,6 +54,7 @@ mod renewal;
 mod resume;
 mod search;
 mod secrets;
+mod several;
 mod sync;
 mod tasks;
 mod trail;

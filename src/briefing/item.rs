@@ -32,6 +32,9 @@ pub struct Item {
     /// Who said it, or why it is here.
     pub source: String,
     pub text: String,
+    /// Whether it is one of the person's own notes, and no part of the project.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub personal: bool,
     /// Tells it from every other, for saying it only once.
     #[serde(skip)]
     pub key: String,
@@ -48,6 +51,7 @@ impl Item {
             title: clip(&record.title, MAX_TITLE_BYTES).into_owned(),
             source: clip(&source.into(), 160).into_owned(),
             text: markdown::without_title(text, &record.title).to_owned(),
+            personal: false,
             key: Self::key_of(record),
             number: 0,
         }

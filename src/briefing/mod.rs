@@ -6,6 +6,7 @@ mod gather;
 mod item;
 mod lineage;
 pub mod notes;
+pub mod personal;
 pub mod unasked;
 
 use std::sync::Arc;
@@ -38,6 +39,8 @@ pub struct Sources<'a> {
     pub index: &'a Index,
     /// Where the messages are, which may be another worktree.
     pub mail: &'a Index,
+    /// Opens the person's own notes, if they have any.
+    pub personal: &'a dyn Fn() -> Option<Index>,
     pub coverage: &'a Coverage<'a>,
     pub now: Timestamp,
 }
@@ -82,9 +85,14 @@ impl Briefing {
         let mut items = subject.items(sources)?;
         let ranked = if most_notes == 0 { Vec::new() } else { subject.notes(sources)? };
         let (notes, more_notes) = notes::first_current(sources.index, ranked, most_notes, |_| true)?;
-        for note in notes {
-            items.push(note.to_item(sources)?);
+        let mut notes: Vec<Item> = notes.iter().map(|note| note.to_item(sources)).collect::<Result<_>>()?;
+        if most_notes > 0 {
+            personal::mingle(
+                &mut notes,
+                personal::for_work(sources, &subject.topic).into_iter().map(|note| note.item),
+            );
         }
+        items.extend(notes);
         let id = subject.task().id().to_owned();
         let is_bare = |item: &Item| item.id == id && item.text.trim().is_empty();
         items.retain(|item| is_wanted(item) && !is_bare(item));

@@ -4,11 +4,11 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::Sources;
 use super::gather::{body_of, persons_message};
 use super::item::{Item, Part};
 use super::lineage::ancestors;
 use super::notes::{RankedNote, Shortlist, closeness, first_current};
+use super::{Sources, personal};
 use crate::Result;
 use crate::history::closings::Closings;
 use crate::history::commits::names_in;
@@ -125,6 +125,7 @@ pub fn about_prompt(
             None => one.to_item(sources)?,
         });
     }
+    personal::mingle(&mut items, personal::for_prompt(sources, topic).into_iter().map(|note| note.item));
     items.retain(|item| is_new(&item.key));
     Ok(items)
 }

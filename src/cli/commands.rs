@@ -2,10 +2,10 @@
 
 use clap::Subcommand;
 
-use super::context::{Context, Execute, Paged};
+use super::context::{Context, Everywhere, Execute, Paged};
 use super::{
-    approvals, checkpoints, clients, history, log, manual, messages, notes, plan, records, report, search,
-    serve, setup, show, tasks, transfer, watch,
+    approvals, checkpoints, clients, history, log, manual, messages, notes, plan, projects, records, report,
+    search, serve, setup, show, tasks, transfer, watch,
 };
 use crate::Result;
 use crate::dispatch::Dispatch;
@@ -14,6 +14,7 @@ use crate::workspace::checkpoints::{
     Checkpoint, Done, HistoryRequest, Mend, Recheck, Stage, Unstage, Verify,
 };
 use crate::workspace::messages::{Ack, NewMessage};
+use crate::workspace::projects::ProjectsRequest;
 use crate::workspace::records::{Archive, ContextRequest, EditText, LinksRequest, Move, Search, Set};
 use crate::workspace::summary::ResumeRequest;
 use crate::workspace::tasks::{Approve, Decline, NextRequest, Propose};
@@ -40,7 +41,7 @@ pub enum Command {
     Note(notes::Command),
     /// Search all records, in Korean, Chinese, Japanese or English
     #[command(after_help = search::SEARCH)]
-    Search(Paged<Search, 10>),
+    Search(Everywhere<Paged<Search, 10>>),
     /// Print a record, or a part of it
     Show(show::Show),
     /// Say what to know before touching a file
@@ -48,7 +49,10 @@ pub enum Command {
     Context(Paged<ContextRequest, 10>),
     /// Say what has happened, by day
     #[command(after_help = log::ABOUT)]
-    Log(Paged<LogRequest, 50>),
+    Log(Everywhere<Paged<LogRequest, 50>>),
+    /// List your workspaces, with what is in progress, due and waiting; for people only
+    #[command(after_help = projects::ABOUT)]
+    Projects(ProjectsRequest),
     /// Change keys in a record's front matter
     #[command(after_help = records::SET, override_usage = "galpi set [OPTIONS] <ID>... <ASSIGNMENT>...")]
     Set(Set),
@@ -164,6 +168,7 @@ impl Execute for Command {
             Self::Show(command) => command.execute(context),
             Self::Context(command) => command.execute(context),
             Self::Log(command) => command.execute(context),
+            Self::Projects(command) => command.execute(context),
             Self::Set(command) => command.execute(context),
             Self::Edit(command) => command.execute(context),
             Self::Move(command) => command.execute(context),

@@ -48,6 +48,16 @@ pub struct Paged<T: Args, const LIMIT: usize> {
     pub paging: Paging<LIMIT>,
 }
 
+// A command that a person may run across their projects. No tool has this option.
+#[derive(Args)]
+pub struct Everywhere<T: Args> {
+    #[command(flatten)]
+    pub command: T,
+    /// In all the projects that you have worked in; for people only
+    #[arg(long)]
+    pub everywhere: bool,
+}
+
 /// Runs a command's operation, and prints what came of it.
 pub trait Execute {
     fn execute(self, context: &Context) -> Result<()>;
@@ -97,7 +107,9 @@ impl Context {
         if let Some(workspace) = self.workspace.get() {
             return Ok(workspace);
         }
-        Workspace::open(self.options.clone()).map(|workspace| self.workspace.get_or_init(|| workspace))
+        let workspace = Workspace::open(self.options.clone())?;
+        workspace.remember();
+        Ok(self.workspace.get_or_init(|| workspace))
     }
 
     pub fn read(&self) -> Result<Reader<'_>> {

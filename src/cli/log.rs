@@ -1,6 +1,6 @@
 //! `galpi log`
 
-use super::context::{Context, Execute, Paged};
+use super::context::{Context, Everywhere, Execute, Paged};
 use super::screen::{Screen, Span, dim, id, line, zone};
 use crate::Result;
 use crate::record::text::clip;
@@ -16,12 +16,18 @@ Examples:
   galpi log --since -7d --standup
   galpi log T-7k3f";
 
-impl Execute for Paged<LogRequest, 50> {
+impl Execute for Everywhere<Paged<LogRequest, 50>> {
     fn execute(self, context: &Context) -> Result<()> {
-        let timeline = self.request.run(&context.read()?, self.paging.page())?;
+        let Paged { request, paging } = self.command;
+        let timeline = if self.everywhere {
+            request.run_everywhere(&context.options, paging.page())?
+        } else {
+            request.run(&context.read()?, paging.page())?
+        };
         context.reply(&timeline, |screen, timeline| {
             let shown = describe(screen, timeline);
-            self.paging.footer(screen, shown, timeline.total);
+            paging.footer(screen, shown, timeline.total);
+            screen.skipped(&timeline.skipped);
         })
     }
 }
@@ -47,7 +53,7 @@ fn describe(screen: &mut Screen, timeline: &Timeline) -> usize {
 
 fn describe_standup(screen: &mut Screen, standup: &Standup, since: &str) {
     let row = |task: &StandupTask| {
-        vec![project(&task.project), name(&task.by), id(&task.record.id), words(&task.record, &task.text)]
+        [vec![project(&task.project), name(&task.by)], about(&task.record, &task.text)].concat()
     };
     for (heading, tasks, total) in [
         (format!("Done{since}").as_str(), &standup.done, standup.done_total),
@@ -66,28 +72,24 @@ fn describe_standup(screen: &mut Screen, standup: &Standup, since: &str) {
 
 fn event_row(event: &Event) -> Vec<Span> {
     let clock = zone().to_datetime(event.time).strftime("%R").to_string();
-    vec![
+    let what = format!("{:?}", event.event).to_lowercase();
+    let start = vec![
         dim(if event.all_day { "" } else { &clock }),
         project(&event.project),
         name(&event.by),
-        format!("{:?}", event.event).to_lowercase().into(),
-        id(&event.record.id),
-        words(&event.record, &event.text),
-    ]
+        what.into(),
+    ];
+    [start, about(&event.record, &event.text)].concat()
 }
 
 fn project(folder: &Option<String>) -> Span {
-    let name = folder.as_ref().and_then(|folder| std::path::Path::new(folder).file_name());
-    dim(name.unwrap_or_default().to_string_lossy())
+    dim(folder.as_deref().map(crate::workspace::projects::name_of).unwrap_or_default())
 }
 
 fn name(actor: &Option<ActorName>) -> Span {
     actor.as_ref().map_or("", ActorName::bare).into()
 }
 
-fn words(record: &Ref, text: &Option<String>) -> Span {
-    match text {
-        Some(text) => format!("{}: {}", clip(&record.title, 60), clip(text, 160)).into(),
-        None => clip(&record.title, 160).into(),
-    }
+fn about(record: &Ref, text: &Option<String>) -> Vec<Span> {
+    vec![id(&record.id), clip(&record.title, 100).into(), dim(clip(text.as_deref().unwrap_or_default(), 160))]
 }

@@ -13,6 +13,7 @@ mod manual;
 mod messages;
 mod notes;
 mod plan;
+mod projects;
 mod records;
 mod report;
 mod screen;

@@ -1,6 +1,6 @@
 //! `galpi note …`
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 
 use super::context::{Context, Execute, Paged};
 use super::records::{self, report_change};
@@ -18,7 +18,7 @@ pub enum Command {
     #[command(after_help = ADD)]
     Add(NewNote),
     /// List notes, the most recently edited first
-    List(Paged<NoteQuery, 50>),
+    List(List),
     /// Add a paragraph to the end of a note
     Append(Append),
     /// Make a note of a task's log entry
@@ -28,45 +28,71 @@ pub enum Command {
     Confirm(Confirm),
 }
 
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    paged: Paged<NoteQuery, 50>,
+    /// Your personal notes instead
+    #[arg(long)]
+    personal: bool,
+}
+
 const ADD: &str = "Examples:
   galpi note add 'Sessions live in Redis' --body 'Chosen for the expiry.' --kind decision
-  pbpaste | galpi note add '배포 절차' --body - --tag ops --file deploy/";
+  pbpaste | galpi note add '배포 절차' --body - --tag ops --file deploy/
+  galpi note add --personal --pin 'Write commit subjects in the imperative'";
 
 const PROMOTE: &str = "Example:\n  galpi note promote T-7k3f 2 --title 'The proxy drops query strings'";
 
 impl Execute for Command {
     fn execute(self, context: &Context) -> Result<()> {
-        let workspace = context.workspace()?;
         match self {
             Self::Add(new) => {
                 let new = NewNote { body: context.optional_text(new.body)?, ..new };
-                context.reply(&new.run(workspace)?, report_added)
+                let added = match context.workspace() {
+                    Err(error) if new.personal && error.code == "NO_WORKSPACE" => {
+                        new.add_personal(&context.options)
+                    }
+                    workspace => new.run(workspace?),
+                };
+                context.reply(&added?, report_added)
             }
             Self::List(list) => list.execute(context),
             Self::Append(append) => {
                 let append = Append { body: context.text(append.body)?, ..append };
-                context.reply(&append.run(workspace)?, report_change)
+                context.reply(
+                    &context.workspace()?.here_or_personal(&append.id, |there| append.run(there))?,
+                    report_change,
+                )
             }
-            Self::Promote(promote) => context.reply(&promote.run(workspace)?, report_added),
-            Self::Confirm(confirm) => context.reply(&confirm.run(workspace)?, |screen, confirmed| {
-                if confirmed.notes.is_empty() {
-                    line!(screen, "No note is outdated.");
-                }
-                confirmed.notes.iter().for_each(|note| report_change(screen, note));
-            }),
+            Self::Promote(promote) => context.reply(&promote.run(context.workspace()?)?, report_added),
+            Self::Confirm(confirm) => {
+                context.reply(&confirm.run(context.workspace()?)?, |screen, confirmed| {
+                    if confirmed.notes.is_empty() {
+                        line!(screen, "No note is outdated.");
+                    }
+                    confirmed.notes.iter().for_each(|note| report_change(screen, note));
+                })
+            }
         }
     }
 }
 
-impl Execute for Paged<NoteQuery, 50> {
+impl Execute for List {
     fn execute(self, context: &Context) -> Result<()> {
         let none = "No note matches. `galpi note add TITLE` adds one, as does saving a Markdown file among the notes.";
-        context.reply(&self.request.run(&context.read()?, self.paging.page())?, |screen, list| {
+        let Paged { request, paging } = self.paged;
+        let list = if self.personal {
+            request.among_personal(&context.options, paging.page())?
+        } else {
+            request.run(&context.read()?, paging.page())?
+        };
+        context.reply(&list, |screen, list| {
             if list.total == 0 {
                 line!(screen, none);
             }
             table(screen, "", &list.notes);
-            self.paging.footer(screen, list.notes.len(), list.total);
+            paging.footer(screen, list.notes.len(), list.total);
         })
     }
 }

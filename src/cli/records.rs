@@ -37,7 +37,8 @@ pub const SET: &str = "Examples:
 impl Execute for Set {
     fn execute(self, context: &Context) -> Result<()> {
         context.bar.cancel_checks_on_signal();
-        context.reply(&super::words::with_ids_apart(self).run(context.workspace()?)?, report_change)
+        let set = super::words::with_ids_apart(self);
+        context.reply(&context.workspace()?.here_or_personal(&set.id, |there| set.run(there))?, report_change)
     }
 }
 
@@ -51,7 +52,8 @@ Examples:
 impl Execute for EditText {
     fn execute(self, context: &Context) -> Result<()> {
         let edit = Self { body: context.optional_text(self.body)?, ..self };
-        context.reply(&edit.run(context.workspace()?)?, report_change)
+        context
+            .reply(&context.workspace()?.here_or_personal(&edit.id, |there| edit.run(there))?, report_change)
     }
 }
 
@@ -65,23 +67,30 @@ Examples:
 
 impl Execute for Archive {
     fn execute(self, context: &Context) -> Result<()> {
-        context.reply(&self.run(context.workspace()?)?, |screen, archived| {
-            let verb = match (archived.dry_run, archived.undo) {
-                (false, false) => "Archived",
-                (false, true) => "Brought back",
-                (true, false) => "Would archive",
-                (true, true) => "Would bring back",
-            };
-            for record in archived.records.iter().take(MAX_LISTED) {
-                line!(screen, verb, " ", id(&record.id), "  ", clip(&record.title, 160));
-            }
-            if archived.total > MAX_LISTED {
-                line!(screen, dim(format!("… and {} more; --json lists all", archived.total - MAX_LISTED)));
-            } else if archived.total == 0 && archived.remarks.is_empty() {
-                line!(screen, "No closed task fits.");
-            }
-            screen.consequences(&[], &archived.remarks);
-        })
+        let first = self.id.first().map_or("", String::as_str);
+        context.reply(
+            &context.workspace()?.here_or_personal(first, |there| self.run(there))?,
+            |screen, archived| {
+                let verb = match (archived.dry_run, archived.undo) {
+                    (false, false) => "Archived",
+                    (false, true) => "Brought back",
+                    (true, false) => "Would archive",
+                    (true, true) => "Would bring back",
+                };
+                for record in archived.records.iter().take(MAX_LISTED) {
+                    line!(screen, verb, " ", id(&record.id), "  ", clip(&record.title, 160));
+                }
+                if archived.total > MAX_LISTED {
+                    line!(
+                        screen,
+                        dim(format!("… and {} more; --json lists all", archived.total - MAX_LISTED))
+                    );
+                } else if archived.total == 0 && archived.remarks.is_empty() {
+                    line!(screen, "No closed task fits.");
+                }
+                screen.consequences(&[], &archived.remarks);
+            },
+        )
     }
 }
 

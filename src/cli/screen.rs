@@ -68,6 +68,12 @@ pub fn status(status: Status) -> Span {
     paint(status.as_str())
 }
 
+/// What follows the title of a record that isn't an ordinary one of the project.
+pub fn marks(is_personal: bool, is_archived: bool) -> Span {
+    let mark = |applies: bool, text| if applies { text } else { "" };
+    warn([mark(is_personal, "  personal"), mark(is_archived, "  archived")].concat())
+}
+
 pub fn evidence(level: Level, text: impl Into<String>) -> Span {
     match level {
         Level::Verified => good(text),
@@ -157,6 +163,12 @@ impl Screen {
                 dim(format!(" [{}]", problem.code)),
             ]);
             problem.hint.lines().for_each(|hint| self.line([dim(format!("  {hint}"))]));
+        }
+    }
+
+    pub fn skipped(&mut self, skipped: &[crate::search::Skipped]) {
+        for one in skipped {
+            self.line([warn(format!("Skipped {}: {}", one.project, one.reason))]);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::context::{Context, Execute, Paged};
+use super::context::{Context, Everywhere, Execute, Paged};
 use super::screen::{self, Screen, Span, bold, dim, highlight, id, line, warn};
 use crate::Result;
 use crate::record::text::{clip, some_of};
@@ -49,11 +49,16 @@ pub fn protect_excluded_words(mut arguments: Vec<OsString>) -> Vec<OsString> {
     arguments
 }
 
-impl Execute for Paged<Search, 10> {
+impl Execute for Everywhere<Paged<Search, 10>> {
     fn execute(self, context: &Context) -> Result<()> {
-        let Self { request, paging } = self;
-        let is_person = !context.workspace()?.is_agent();
-        context.reply(&request.find(&context.read()?, paging.page())?, |screen, found| {
+        let Paged { request, paging } = self.command;
+        let is_person = self.everywhere || !context.workspace()?.is_agent();
+        let found = if self.everywhere {
+            request.run_everywhere(&context.options, paging.page())?
+        } else {
+            request.find(&context.read()?, paging.page())?
+        };
+        context.reply(&found, |screen, found| {
             let results = match found {
                 Found::Records(results) => results,
                 Found::Sessions(turns) => {
@@ -82,6 +87,7 @@ impl Execute for Paged<Search, 10> {
             }
             results.hits.iter().for_each(|found| hit(screen, found));
             paging.footer(screen, results.hits.len(), results.total);
+            screen.skipped(&results.skipped);
             if let Some(remark) = results.meaning.as_ref().and_then(MeaningState::remark) {
                 line!(screen, warn(remark));
             }
@@ -108,7 +114,7 @@ fn hit(screen: &mut Screen, hit: &Hit) {
         bold(clip(&hit.title, 160)),
         heading,
         dim(own_id),
-        warn(if hit.archived { "  archived" } else { "" }),
+        screen::marks(hit.personal, hit.archived),
         dim(if hit.by_meaning { "  by meaning" } else { "" }),
         " ",
         status

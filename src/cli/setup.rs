@@ -63,6 +63,7 @@ impl Execute for Init {
             .map_or_else(|| context.options.folder.clone(), |folder| context.options.folder.join(folder));
         let options = Options { folder, ..context.options.clone() };
         let (mut initialized, mut resume) = (self.request.run(&options)?, None);
+        Workspace::open(options.clone()).iter().for_each(Workspace::remember);
         if self.example {
             initialized.remarks.extend(crate::example::add(&options)?);
             resume = Some(ResumeRequest::default().run(&Workspace::open(options)?.read(), Medium::Text)?);

@@ -84,7 +84,7 @@ fn header(screen: &mut Screen, shown: &Shown, is_agent: bool) {
         id(&shown.record.id),
         "  ",
         bold(&shown.record.title),
-        warn(if shown.archived { "  archived" } else { "" })
+        screen::marks(shown.personal, shown.archived)
     );
     let mut rows: Vec<Vec<Span>> = Vec::new();
     let mut row = |label: &str, value: Option<Span>| rows.extend(value.map(|value| vec![dim(label), value]));

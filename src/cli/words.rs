@@ -51,9 +51,11 @@ pub struct TickWords {
 
 impl TickWords {
     pub fn into_ticks(mut self) -> Result<Ticks> {
-        let numbers_in = |word: &String| word.split(',').map(|one| one.parse().ok()).collect::<Option<Vec<usize>>>();
+        let numbers_in =
+            |word: &String| word.split(',').map(|one| one.parse().ok()).collect::<Option<Vec<usize>>>();
         let further = self.words.iter().rposition(|word| numbers_in(word).is_none()).map_or(0, |at| at + 1);
-        let numbers: Vec<usize> = self.words.split_off(further).iter().filter_map(numbers_in).flatten().collect();
+        let numbers: Vec<usize> =
+            self.words.split_off(further).iter().filter_map(numbers_in).flatten().collect();
         if let (Some(last), true) = (self.words.last(), numbers.is_empty()) {
             return Err(Error::usage("USAGE", format!("`{last}` isn't a criterion's number"))
                 .hint("Give the tasks, and then the numbers that `galpi show` gives."));

@@ -94,7 +94,8 @@ impl Dispatch {
                 let now = fixed.checked_add(clock.elapsed()).unwrap_or(Timestamp::MAX);
                 options.environment.set("GALPI_NOW", &now.to_string());
             }
-            Ok(Agent { workspace: Workspace::open(options)?, name, settings })
+            // The end of a run's output is kept in the project, and may repeat its input.
+            Ok(Agent { workspace: Workspace::open(options)?.without_personal_notes(), name, settings })
         };
         let take_turn =
             |forgives: bool| open().and_then(|agent: Agent<'_>| agent.take_turn(forgives, listener));

@@ -13,7 +13,8 @@ use crate::record::repeat::Repeat;
 use crate::record::{Status, When};
 
 /// Periods that only Taskwarrior is sure about.
-const PERIODS: [(&str, &str); 4] = [("bimonthly", "2mo"), ("semiannual", "6mo"), ("biannual", "2y"), ("biyearly", "2y")];
+const PERIODS: [(&str, &str); 4] =
+    [("bimonthly", "2mo"), ("semiannual", "6mo"), ("biannual", "2y"), ("biyearly", "2y")];
 
 /// The places of one recurring task's items.
 #[derive(Default)]
@@ -57,9 +58,17 @@ pub fn gather(tracker: &mut Tracker) {
     for (at, item) in std::mem::take(&mut tracker.items).into_iter().enumerate() {
         if let Some(key) = folded.get(&at) {
             new_keys.insert(item.key, key.clone());
-            tracker.skip("PART_OF_CHORE", item.name, "one task that repeats stands for its template and open rounds");
+            tracker.skip(
+                "PART_OF_CHORE",
+                item.name,
+                "one task that repeats stands for its template and open rounds",
+            );
         } else if is_template(&item) && !chores.contains(&at) {
-            tracker.skip("NOT_A_TASK", item.name, "it is the template of a recurring task whose period can't be kept");
+            tracker.skip(
+                "NOT_A_TASK",
+                item.name,
+                "it is the template of a recurring task whose period can't be kept",
+            );
         } else {
             new_keys.insert(item.name.clone(), item.key.clone());
             tracker.items.push(item);
@@ -85,7 +94,8 @@ impl Series {
         let (&chore, others) = open.split_first()?;
         let recur = field(&items[self.template.unwrap_or(chore)], "recur")?.to_owned();
         let Some(repeat) = period(&recur) else {
-            let reason = format!("it recurs by `{recur}`, which isn't whole days or months, so it won't come back");
+            let reason =
+                format!("it recurs by `{recur}`, which isn't whole days or months, so it won't come back");
             items[chore].problems.push(("INVALID_VALUE", reason));
             return None;
         };
@@ -101,7 +111,10 @@ impl Series {
         (item.key, item.fingerprint, item.repeat) = (key.to_owned(), Some(key.to_owned()), Some(repeat));
         item.rest.retain(|(name, _)| name != "recur" && name != "status");
         if let Some(until) = field(item, "until").and_then(|until| When::parse(until).ok()) {
-            item.problems.push(("ENDING_CHORE", format!("it recurred until {until}; here it does until it is dropped")));
+            item.problems.push((
+                "ENDING_CHORE",
+                format!("it recurred until {until}; here it does until it is dropped"),
+            ));
         }
         Some((chore, others.to_vec()))
     }

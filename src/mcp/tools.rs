@@ -13,8 +13,8 @@ use crate::workspace::notes::{Append, Confirm, NewNote, NoteQuery, Promote};
 use crate::workspace::records::{Archive, ContextRequest, EditText, Search, Set};
 use crate::workspace::summary::{Medium, ResumeRequest};
 use crate::workspace::tasks::{
-    Block, DropTask, Log, NewCriterion, NewPlan, NewTask, NextRequest, Propose, Start, TaskQuery, Ticks, Unblock,
-    approvals,
+    Block, DropTask, Log, NewCriterion, NewPlan, NewTask, NextRequest, Propose, Start, TaskQuery, Ticks,
+    Unblock, approvals,
 };
 
 /// In the order in which they are listed.
@@ -55,7 +55,7 @@ fn search() -> Tool {
     let action = Action::paged("", "search", 10, |search: &Search, workspace, page| {
         search.find(&workspace.read(), page)
     });
-    let description = "Search all records by words or a question, in English, Korean, Chinese or Japanese.";
+    let description = "Search all records by words or a question, in any language.";
     let notes = &[("query", "May hold \"a phrase\", -word, prefix*, status: task: path: since: until:")];
     Tool { notes, ..reading("search", description, vec![action]) }
 }
@@ -96,8 +96,8 @@ fn list() -> Tool {
             approvals(&workspace.read(), page)
         }),
     ];
-    let description = "List open tasks (default), the best task to take, notes, what is staged, checkpoints \
-                       (of one task with id), what happened (log; since: -7d), or waiting proposals.";
+    let description = "List open tasks (default), the best one to take, notes, what is staged, checkpoints, what \
+                       happened (log; since: -7d) or waiting proposals.";
     Tool { choice: Choice::Optional("what"), ..reading("list", description, actions) }
 }
 
@@ -129,9 +129,8 @@ fn task() -> Tool {
         Action::new("edit", "edit", EditText::run),
         Action::new("archive", "archive", Archive::run),
     ];
-    let description = "Work on a task. add: title, leverage, tier and more. start: id, or none for the best ready \
-                       task. log, criterion, block, drop: id, text. tick, untick: id, numbers. set: id, set. \
-                       edit: id, replace or body.";
+    let description = "Work on a task (id), or several (ids). add: title, leverage, tier. start: no id takes the \
+                       best. log, criterion, block, drop: text. tick: numbers. edit: replace or body.";
     let notes = &[
         (
             "leverage",
@@ -139,7 +138,7 @@ fn task() -> Tool {
         ),
         ("tier", "1 docs, 2 existing pattern, 3 structure, 4 direction. 3, 4 or none needs approval"),
         ("estimate", "Such as 90m"),
-        ("tasks", "add several; dependsOn and parent may name another's title"),
+        ("tasks", "A plan: each as for add. They may name each other's titles"),
         ("checks", "Names from galpi.toml"),
         ("handoff", "The log entry says where work stopped"),
         ("set", "KEY=VALUE, KEY+=VALUE, KEY-=VALUE"),
@@ -161,7 +160,8 @@ fn note() -> Tool {
     let description = "Keep what will be needed again. add: title, body. append: id, body. promote: origin (a task), \
                        number (its log entry). confirm: id, if it holds after its files changed. set, edit: as \
                        for a task.";
-    writing("note", description, actions)
+    let notes = &[("personal", "Only if asked: for all their projects")];
+    Tool { notes, ..writing("note", description, actions) }
 }
 
 fn checkpoint() -> Tool {

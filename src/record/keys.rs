@@ -79,7 +79,12 @@ pub const KEYS: &[Key] = &[
         TASK,
         "Until then the task isn't ready. A date alone means the start of that day.",
     ),
-    key("repeat", Form::Repeat, TASK, "How often it comes back once it is done: weekly, 2w, monthly or mon,thu."),
+    key(
+        "repeat",
+        Form::Repeat,
+        TASK,
+        "How often it comes back once it is done: weekly, 2w, monthly or mon,thu.",
+    ),
     key("previous_round", Form::Managed("`galpi done`"), TASK, "The task that this one repeats."),
     key("importance", Form::Scale(5), TASK, "From 1 to 5; 3 unless given."),
     key("estimate_minutes", Form::Minutes, TASK, "How long the work should take."),

@@ -80,7 +80,8 @@ fn merge_front(fronts: Versions<&str>) -> (String, bool) {
     let prevailing = (closer[1].is_some() && closer[2].is_some() && closer[1] != closer[2])
         .then(|| if closer[1] > closer[2] { 1 } else { 2 });
     // Both sides closed a chore, on different days, and so made its next round with different dates.
-    let is_new_round = fronts[0].is_empty() && by_key[1..].iter().all(|side| side.contains_key("previous_round"));
+    let is_new_round =
+        fronts[0].is_empty() && by_key[1..].iter().all(|side| side.contains_key("previous_round"));
     let dates = |side: usize| SCHEDULE.map(|key| by_key[side].get(key));
     let later = if dates(1) > dates(2) { 1 } else { 2 };
     for key in names {

@@ -26,7 +26,10 @@ const UNITS: [(&str, u16, u16); 5] = [
 pub enum Repeat {
     Days(u16),
     /// On the day `on`, or the last of a shorter month. Without it, on the day of the round before.
-    Months { every: u16, on: Option<i8> },
+    Months {
+        every: u16,
+        on: Option<i8>,
+    },
     /// One bit for each day, from Monday.
     Weekdays(u8),
 }
@@ -59,7 +62,8 @@ impl Repeat {
             return None;
         }
         let times: u16 = if number.is_empty() { 1 } else { number.parse().ok()? };
-        let (_, days, months) = UNITS.iter().find(|(names, ..)| names.split(' ').any(|name| name == unit.trim()))?;
+        let (_, days, months) =
+            UNITS.iter().find(|(names, ..)| names.split(' ').any(|name| name == unit.trim()))?;
         match (times.checked_mul(*days)?, times.checked_mul(*months)?) {
             (days @ 1..=MAX_DAYS, _) => Some(Self::Days(days)),
             (_, every @ 1..=MAX_MONTHS) => Some(Self::Months { every, on: None }),
@@ -121,7 +125,9 @@ impl Repeat {
     /// The rule for the round on `next`. It names its day once a short month would make it forget that.
     pub fn carried_on(self, last: Date, next: Date) -> Self {
         match self {
-            Self::Months { every, on: None } if next.day() != last.day() => Self::Months { every, on: Some(last.day()) },
+            Self::Months { every, on: None } if next.day() != last.day() => {
+                Self::Months { every, on: Some(last.day()) }
+            }
             same => same,
         }
     }
@@ -145,7 +151,8 @@ impl fmt::Display for Repeat {
             Self::Months { every, .. } => format!("{every}mo"),
             Self::Weekdays(MONDAY_TO_FRIDAY) => "weekdays".to_owned(),
             Self::Weekdays(days) => {
-                Vec::from_iter((0..7).filter(|at| days & (1 << at) != 0).map(|at| WEEKDAY_NAMES[at])).join(",")
+                Vec::from_iter((0..7).filter(|at| days & (1 << at) != 0).map(|at| WEEKDAY_NAMES[at]))
+                    .join(",")
             }
         };
         formatter.pad(&text)
@@ -179,7 +186,8 @@ mod tests {
         ] {
             assert_eq!((rule(typed).to_string().as_str(), rule(written)), (written, rule(typed)));
         }
-        for wrong in ["0d", "2h", "7", "w", "-1w", "mon,funday", "99999y", "monthly on 32", "2w on mon", ","] {
+        for wrong in ["0d", "2h", "7", "w", "-1w", "mon,funday", "99999y", "monthly on 32", "2w on mon", ","]
+        {
             assert!(Repeat::parse(wrong).is_err(), "{wrong}");
         }
     }

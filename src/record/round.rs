@@ -45,11 +45,16 @@ pub fn next_id(id: &str) -> String {
 }
 
 /// `document` is the text of `task`, which was closed at `closed`. `None` if it doesn't repeat.
-pub fn next(task: &Record<Task>, document: &Document, closed: &ZonedDateTime) -> Result<Option<Document>, Problem> {
+pub fn next(
+    task: &Record<Task>,
+    document: &Document,
+    closed: &ZonedDateTime,
+) -> Result<Option<Document>, Problem> {
     let Some(schedule) = schedule(&task.detail, closed) else { return Ok(None) };
     let mut next = document.clone();
     next.set_body(&unticked(document.body()))?;
-    let was_taken = |name: &ActorName| task.detail.status_log.iter().any(|one| one.verb == Verb::Took && one.by == *name);
+    let was_taken =
+        |name: &ActorName| task.detail.status_log.iter().any(|one| one.verb == Verb::Took && one.by == *name);
     if task.detail.assignee.as_ref().is_some_and(was_taken) {
         key_edits::remove(&mut next, Kind::Task, "assignee")?;
     }

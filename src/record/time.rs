@@ -148,7 +148,9 @@ impl When {
         Some(match self {
             Self::Day(date) => Self::Day(date.checked_add(days).ok()?),
             Self::Local(time) => Self::Local(time.checked_add(days).ok()?),
-            Self::Instant(time) => Self::Instant(time.to_zoned_datetime(zone.clone()).checked_add(days).ok()?.timestamp()),
+            Self::Instant(time) => {
+                Self::Instant(time.to_zoned_datetime(zone.clone()).checked_add(days).ok()?.timestamp())
+            }
         })
     }
 

@@ -146,6 +146,8 @@ pub struct Reminder {
     pub reason: String,
     pub excerpt: String,
     pub stale: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub personal: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -6,6 +6,7 @@ use super::{Reminder, Sources};
 use crate::Result;
 use crate::briefing::Subject;
 use crate::briefing::notes::{RankedNote, Shortlist, first_current};
+use crate::briefing::personal::{self, PersonalNote};
 use crate::record::Kind;
 use crate::record::text::clip;
 use crate::search::{Freshness, Topic};
@@ -48,8 +49,23 @@ pub fn that_matter(
             path: one.note.path.clone(),
             reason: clip(&one.reason, 160).into_owned(),
             excerpt: one.to_bare_item(index).cut(EXCERPT_BYTES, topic).text,
+            personal: false,
             stale: freshness.stale && doubts.in_hand_changing(&freshness.stale_files).is_none(),
         })
     };
-    Ok((chosen.iter().map(remind).collect::<Result<_>>()?, if related < FEW { 0 } else { omitted }))
+    let mut reminders = chosen.iter().map(remind).collect::<Result<_>>()?;
+    let remind_of_own = |PersonalNote { item, path }| Reminder {
+        excerpt: item.cut(EXCERPT_BYTES, topic).text,
+        id: item.id,
+        title: item.title,
+        path,
+        reason: item.source,
+        stale: false,
+        personal: true,
+    };
+    personal::mingle(
+        &mut reminders,
+        personal::for_work(sources.memory, topic).into_iter().map(remind_of_own),
+    );
+    Ok((reminders, if related < FEW { 0 } else { omitted }))
 }

@@ -204,7 +204,11 @@ impl Closed {
             }
             match judge.confirmation(task)? {
                 // Someone who ticks off a plain list is never nagged. But only a checkpoint brings a chore back.
-                Err(why) if !task.detail.checks.is_empty() || is_stopped_chore(task) || Tier::effective(layout, task)?.is_gated() => {
+                Err(why)
+                    if !task.detail.checks.is_empty()
+                        || is_stopped_chore(task)
+                        || Tier::effective(layout, task)?.is_gated() =>
+                {
                     unconfirmed.push((task.to_ref(), why));
                 }
                 Ok(closing) if Level::recorded(closing.content(), closing.entry()) == Level::Failing => {

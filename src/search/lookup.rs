@@ -37,6 +37,14 @@ pub fn find(
             return Err(not_found(kinds, typed, &found));
         }
     }
+    // A chore that was written by hand has its title as the file name of its first round.
+    if let [first] = &found[..]
+        && is_past_round(first)
+        && fold(&first.title) == fold(typed.trim())
+        && fold(first.id()) != fold(typed.trim())
+    {
+        found = named(index, kinds, Role::Title, typed)?;
+    }
     leave_out_past_rounds(&mut found);
     if found.len() > 1 {
         return Err(ambiguous(typed, &found));
@@ -86,14 +94,21 @@ pub fn refuse_namesakes(
     all.retain(|other| has_own_title(other.kind) && seen.insert(other.key));
     all.insert(0, found.clone());
     leave_out_past_rounds(&mut all);
-    if matches!(&all[..], [only] if only.key == found.key) { Ok(()) } else { Err(ambiguous(typed, &all)) }
+    if all.len() == 1 { Ok(()) } else { Err(ambiguous(typed, &all)) }
+}
+
+fn is_past_round(entry: &Entry) -> bool {
+    entry.as_task().is_some_and(|task| task.repeat.is_some() && !task.status.is_open())
 }
 
 /// Every round of a chore has its title, which means the open one.
 fn leave_out_past_rounds(found: &mut Vec<Entry>) {
-    let is_open_chore = |entry: &&Entry| entry.as_task().is_some_and(|task| task.repeat.is_some() && task.status.is_open());
+    let is_open_chore =
+        |entry: &&Entry| entry.as_task().is_some_and(|task| task.repeat.is_some() && task.status.is_open());
     let titles: Vec<String> = found.iter().filter(is_open_chore).map(|chore| chore.title.clone()).collect();
-    found.retain(|entry| entry.as_task().is_none_or(|task| task.status.is_open()) || !titles.contains(&entry.title));
+    found.retain(|entry| {
+        entry.as_task().is_none_or(|task| task.status.is_open()) || !titles.contains(&entry.title)
+    });
 }
 
 fn candidates(index: &Index, kinds: &[Kind], typed: &str, also_paths: &[String]) -> Result<Vec<Entry>> {
@@ -168,7 +183,7 @@ fn with_title_start(index: &Index, kinds: &[Kind], typed: &str) -> Result<Vec<En
     let titled: Vec<Kind> = kinds.iter().copied().filter(|kind| has_own_title(*kind)).collect();
     let first = index.with_name_prefix(&titled, Role::Title, &start, MAX_CANDIDATES as i64 + 1)?;
     // The past rounds of a chore may stand before the open one.
-    if first.len() > MAX_CANDIDATES && first.iter().all(|entry| entry.title == first[0].title) {
+    if first.len() > MAX_CANDIDATES && first.iter().any(is_past_round) {
         return index.with_name_prefix(&titled, Role::Title, &start, -1);
     }
     Ok(first)

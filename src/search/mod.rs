@@ -8,6 +8,7 @@ mod filter;
 mod freshness;
 pub mod links;
 pub mod lookup;
+mod merge;
 mod names;
 mod passage;
 mod query;
@@ -17,6 +18,7 @@ mod snippet;
 mod topic;
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
@@ -67,11 +69,48 @@ pub struct Hit {
     pub status: Option<Status>,
     #[serde(flatten)]
     pub freshness: Freshness,
+    /// Whether it is one of the person's own notes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub personal: bool,
+    /// The folder of its workspace, in a search of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     #[serde(skip)]
     pub entry: Entry,
+    /// Whether the query is one of its names.
+    #[serde(skip)]
+    is_exact: bool,
+    /// Its score, in a measure that is the same in every workspace.
+    #[serde(skip)]
+    strength: f32,
 }
 
+impl Hit {
+    /// For a hit from the workspace in `root`, whose paths mean nothing where the caller is.
+    pub fn place_in(&mut self, root: &Path) {
+        crate::store::place(root, &mut self.id, &mut self.path);
+    }
+}
+
+/// A workspace that is there, but couldn't be read.
 #[derive(Debug, Clone, Serialize)]
+pub struct Skipped {
+    pub project: String,
+    pub reason: String,
+}
+
+/// How one workspace is searched, where it is one of several.
+#[derive(Debug, Clone, Copy)]
+pub struct Manner {
+    pub may_correct: bool,
+    pub only_notes: bool,
+}
+
+impl Manner {
+    pub const USUAL: Self = Self { may_correct: true, only_notes: false };
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Results {
     pub hits: Vec<Hit>,
     pub total: usize,
@@ -82,6 +121,10 @@ pub struct Results {
     /// Whether a model might have found more: there is none, and no record has most of the words.
     #[serde(skip)]
     pub lacks_model: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
+    #[serde(skip)]
+    pub known_words: Vec<String>,
 }
 
 struct Candidate {
@@ -97,6 +140,7 @@ pub fn search(
     typed: &str,
     filter: &Filter,
     wanted: Range<usize>,
+    manner: Manner,
 ) -> Result<Results> {
     if typed.len() > MAX_QUERY_BYTES {
         return Err(Error::usage(
@@ -110,7 +154,8 @@ pub fn search(
     if decision::asks_for_decision(&query.plain_text) {
         query.prefer("approved");
     }
-    let kinds = filter.kinds();
+    let mut kinds = filter.kinds();
+    kinds.retain(|kind| !manner.only_notes || *kind == Kind::Note);
     let allowed = filter.keys(index, now)?;
     let exact = exactly_named(index, &kinds, &query.plain_text)?;
     let archived = index.archived_keys(&kinds)?;
@@ -133,7 +178,7 @@ pub fn search(
                 exact: &exact,
                 archived: &archived,
                 depth: wanted.end,
-                may_correct: true,
+                may_correct: manner.may_correct,
                 nearness: nearness.as_ref(),
             },
         )
@@ -161,7 +206,16 @@ pub fn search(
             heading: snippet.heading,
             snippet: snippet.text,
             highlights: snippet.highlights,
-            score: (f64::from(ranked.score) * 1000.0).round() / 1000.0,
+            score: rounded(ranked.score),
+            personal: false,
+            project: None,
+            is_exact: ranked.exactness > 0,
+            // With meaning, a score is in such a measure already.
+            strength: if nearness.is_some() {
+                ranked.score
+            } else {
+                ranked.share * ranked.score / ranking.query_weight.max(f32::MIN_POSITIVE)
+            },
             by_meaning: !ranked.has_words,
             archived: entry.archived,
             status: entry.as_task().map(|task| task.status),
@@ -172,7 +226,12 @@ pub fn search(
     let hits = candidates.into_iter().take(wanted.end).skip(wanted.start).map(hit).collect::<Result<_>>()?;
     let lacks_model =
         question.is_some() && meaning.is_none() && !ranking.best.iter().any(blend::is_explained);
-    Ok(Results { hits, total: ranking.total, corrections, meaning, lacks_model })
+    let (total, known_words) = (ranking.total, ranking.known_words.clone());
+    Ok(Results { hits, total, corrections, meaning, lacks_model, skipped: Vec::new(), known_words })
+}
+
+fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1000.0).round() / 1000.0
 }
 
 /// The notes that share much with `text`, best first, each with how much, from 0 to 1: the share

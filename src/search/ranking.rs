@@ -70,6 +70,10 @@ pub struct Ranking {
     /// The terms to highlight.
     pub terms: BTreeSet<String>,
     pub corrections: Vec<Guess>,
+    /// The query's words that could have been corrected, and that some record has.
+    pub known_words: Vec<String>,
+    /// What all of the query's words weigh here.
+    pub query_weight: f32,
 }
 
 /// A word that matched nothing, the term that was taken for it, and the key of a record that has that term.
@@ -100,12 +104,15 @@ impl Ranking {
     pub fn of(text: &TextReader, query: &Query, scope: &Scope<'_>) -> io::Result<Self> {
         let mut scorer = Scorer::new(text);
         let mut tallies = vec![Tally::default(); text.document_limit()];
-        let (mut weighted, mut corrections) = (Vec::new(), Vec::new());
+        let (mut weighted, mut corrections, mut known_words) = (Vec::new(), Vec::new(), Vec::new());
         let mut query_weight = 0.0;
         for mut clause in query.clauses.iter().cloned() {
             expand_prefix(text, &mut clause)?;
             expand_compound(text, &mut clause)?;
             scorer.gather(&clause)?;
+            if !scorer.touched.is_empty() {
+                known_words.extend(clause.word.clone());
+            }
             let mut confidence = 1.0;
             if scorer.touched.is_empty()
                 && scope.may_correct
@@ -185,7 +192,7 @@ impl Ranking {
 
         let shown = weighted.into_iter().filter(|(clause, _)| clause.demand != Demand::Bonus);
         let terms = shown.flat_map(|(clause, _)| clause.spellings).flatten().map(|(_, term)| term).collect();
-        Ok(Self { best, total, terms, corrections })
+        Ok(Self { best, total, terms, corrections, known_words, query_weight })
     }
 }
 

@@ -9,9 +9,9 @@ use globset::GlobSet;
 use super::settings::{CachePlace, invalid_settings};
 use super::trust::Trust;
 use super::{Environment, Settings, patterns, platform};
-use crate::record::Kind;
 use crate::record::digest::digest;
 use crate::record::name::{composed, is_within, join_path, markdown_stem};
+use crate::record::{Kind, Ref};
 use crate::{Error, Result};
 
 pub const SETTINGS_FILE: &str = "galpi.toml";
@@ -163,6 +163,11 @@ impl Layout {
         self.root.join(path)
     }
 
+    /// For a caller in another workspace, to whom this one's paths mean nothing.
+    pub fn place(&self, record: &mut Ref) {
+        place(&self.root, &mut record.id, &mut record.path);
+    }
+
     /// `path` from the workspace's folder, if it lies within it.
     pub fn relative(&self, path: &Path) -> Option<String> {
         path.strip_prefix(&self.root).ok()?.to_str().map(|path| path.replace(std::path::MAIN_SEPARATOR, "/"))
@@ -215,6 +220,15 @@ impl Layout {
     pub fn is_record_name(path: &str) -> bool {
         markdown_stem(path).is_some() && !crate::record::name::split_path(path).1.starts_with("~$")
     }
+}
+
+/// Makes a record's path absolute, and its id too if that is its path.
+pub fn place(root: &Path, id: &mut String, path: &mut String) {
+    let whole = root.join(&path).display().to_string();
+    if id == path {
+        id.clone_from(&whole);
+    }
+    *path = whole;
 }
 
 /// Training runs write their model cards to folders in `checkpoints/`.

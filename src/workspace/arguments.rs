@@ -79,6 +79,11 @@ impl Page {
         Self { offset: 0, limit }
     }
 
+    /// It and all before it: what each of several lists must give, for this page of them merged.
+    pub(super) fn with_earlier(self) -> Self {
+        Self::first(if self.limit == 0 { 0 } else { self.range().end })
+    }
+
     pub(super) fn range(self) -> Range<usize> {
         self.offset..if self.limit == 0 { usize::MAX } else { self.offset.saturating_add(self.limit) }
     }

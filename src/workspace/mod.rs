@@ -10,6 +10,7 @@ mod arguments;
 pub mod checkpoints;
 pub mod messages;
 pub mod notes;
+pub mod projects;
 pub mod records;
 pub mod summary;
 pub mod tasks;
@@ -40,6 +41,7 @@ pub struct Workspace {
     person: OnceCell<Actor>,
     /// The worktree in which the caller works, if its records are another's.
     work: Option<Records>,
+    personal: OnceCell<Result<Option<Box<Self>>>>,
     masker: OnceCell<Masker>,
     /// What has been masked in the caller's text, and not reported yet.
     masked: RefCell<BTreeSet<String>>,
@@ -51,8 +53,8 @@ impl Workspace {
         let records = Records::open(&options.folder, &options)?;
         let worktrees = Worktrees::around(&records.layout.root);
         let agent = access::calling_agent(&options, worktrees.name());
-        let (person, masker, masked) = Default::default();
-        Ok(Self { records, worktrees, options, agent, person, work: None, masker, masked })
+        let (person, personal, masker, masked) = Default::default();
+        Ok(Self { records, worktrees, options, agent, person, work: None, personal, masker, masked })
     }
 
     /// The records as they are now: it sees every edit that was saved before this call.

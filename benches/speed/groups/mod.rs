@@ -13,6 +13,7 @@ mod search;
 mod servers;
 mod tasks;
 mod untuned;
+mod week;
 
 use crate::Result;
 use crate::bench::Bench;
@@ -20,7 +21,7 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 13] = [
+pub const ALL: [(&str, Group); 14] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
@@ -32,6 +33,7 @@ pub const ALL: [(&str, Group); 13] = [
     ("meaning", meaning::run),
     ("console", console::run),
     ("import", import::run),
+    ("week", week::run),
     ("scale", scale::run),
     ("untuned", untuned::run),
 ];

@@ -112,7 +112,8 @@ impl<'a> Reader<'a> {
         let is_its_own = |found: Entry| {
             let id = fold(found.id());
             let after_letter = id.split_once('-').map_or("", |(_, rest)| rest);
-            let is_random_start = name.contains(|c: char| c.is_ascii_digit()) && after_letter.starts_with(&name);
+            let is_random_start =
+                name.contains(|c: char| c.is_ascii_digit()) && after_letter.starts_with(&name);
             id == name || is_random_start || markdown_stem(word).is_some()
         };
         !word.contains(char::is_whitespace)

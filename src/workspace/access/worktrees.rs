@@ -95,11 +95,16 @@ impl Worktrees {
     /// has none, and its oldest worktree does. `None` if that is this one.
     pub fn mail_home(&self, options: &Options) -> Result<Option<&Records>> {
         if self.mail_home.get().is_none() {
-            let first = if self.name().is_some() { self.places().into_iter().next() } else { None };
-            let other = first.filter(|place| place.root != self.root);
-            let _ = self.mail_home.set(other.map(|place| Records::open(&place.root, options)).transpose()?);
+            let other = Some(self.main_root()).filter(|root| *root != self.root);
+            let _ = self.mail_home.set(other.map(|root| Records::open(&root, options)).transpose()?);
         }
         Ok(self.mail_home.get().and_then(Option::as_ref))
+    }
+
+    /// Where the workspace is in the worktree that keeps the messages, which outlasts the others.
+    pub fn main_root(&self) -> PathBuf {
+        let first = if self.name().is_some() { self.places().into_iter().next() } else { None };
+        first.map_or_else(|| self.root.clone(), |place| place.root)
     }
 
     /// `here` is this worktree's index.

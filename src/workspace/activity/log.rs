@@ -15,6 +15,7 @@ use super::standup::last_working_day;
 use super::{Event, Standup};
 use crate::index::{Dated, Index};
 use crate::record::{Kind, When};
+use crate::search::Skipped;
 use crate::workspace::arguments::past_date;
 use crate::workspace::{Page, Reader};
 use crate::{Error, Result};
@@ -50,6 +51,8 @@ pub struct Timeline {
     pub days: Vec<Day>,
     /// How many events there are on all pages.
     pub total: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -81,7 +84,7 @@ impl LogRequest {
             None
         };
         let since = since.map(|when| when.to_string());
-        Ok(Timeline { since, standup, days: by_day(events, zone), total: all.len() })
+        Ok(Timeline { since, standup, days: by_day(events, zone), total: all.len(), skipped: Vec::new() })
     }
 
     fn is_bare(&self) -> bool {
@@ -111,6 +114,23 @@ impl LogRequest {
                 .hint("A weekday is the last one before today, and -7d is a week ago."));
         }
         Ok((since, start..end))
+    }
+}
+
+impl Timeline {
+    /// Each of `timelines` is that of the workspace in a folder, and has the pages up to this one.
+    pub(in crate::workspace) fn merged(timelines: Vec<(String, Self)>, page: Page, zone: &TimeZone) -> Self {
+        let (mut merged, mut events) = (Self::default(), Vec::new());
+        for (project, timeline) in timelines {
+            (merged.since, merged.total) = (timeline.since, merged.total + timeline.total);
+            if let Some(standup) = timeline.standup {
+                merged.standup.get_or_insert_default().join(standup, &project);
+            }
+            let own = timeline.days.into_iter().flat_map(|day| day.events);
+            events.extend(own.map(|event| Event { project: Some(project.clone()), ..event }));
+        }
+        events.sort_by_key(|event| Reverse(event.time));
+        Self { days: by_day(page.of(events), zone), ..merged }
     }
 }
 

@@ -6,10 +6,10 @@ use crate::lifecycle;
 use crate::record::merge::with_lost_entries;
 use crate::record::task_body::TaskBody;
 use crate::record::{Document, Kind, Record, Status, Task, keys};
-use crate::workspace::{Reader, Target};
 use crate::workspace::access::Draft;
 use crate::workspace::records::Changed;
 use crate::workspace::tasks::report_change;
+use crate::workspace::{Reader, Target};
 use crate::{Error, Result, Workspace};
 
 impl Target {

@@ -13,9 +13,9 @@ use crate::record::text::{count, with_lf};
 use crate::record::yaml::Node;
 use crate::record::{Kind, Note, Task};
 use crate::search::{NoteSummary, notes_like};
-use crate::workspace::Reader;
 use crate::workspace::access::NewRecord;
 use crate::workspace::records::{Changed, values};
+use crate::workspace::{Options, Reader};
 use crate::{Error, Result, Workspace};
 
 const MAX_SIMILAR: usize = 3;
@@ -33,6 +33,10 @@ pub struct NewNote {
     /// The task in which this was found
     #[arg(long, value_name = "TASK")]
     pub origin: Option<String>,
+    /// Keep it among your own notes, which every project sees and none holds
+    #[arg(long)]
+    #[serde(default)]
+    pub personal: bool,
     #[command(flatten)]
     #[serde(flatten)]
     pub details: NoteDetails,
@@ -73,10 +77,37 @@ pub struct AddedNote {
     pub changed: Changed,
     /// Notes that may say the same. Nothing is merged: the caller can append or supersede.
     pub similar: Vec<NoteSummary>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub personal: bool,
 }
 
 impl NewNote {
     pub fn run(&self, workspace: &Workspace) -> Result<AddedNote> {
+        if !self.personal {
+            return self.add(workspace);
+        }
+        // The project knows secrets of its own, and the note will be told in other projects.
+        let (title, body) =
+            (workspace.mask_text(&self.title), self.body.as_ref().map(|body| workspace.mask_text(body)));
+        Self { title, body, ..self.clone() }.add_personal(&workspace.options)
+    }
+
+    /// This needs no project.
+    pub fn add_personal(&self, options: &Options) -> Result<AddedNote> {
+        if self.origin.is_some() || !self.details.applies_to.is_empty() || !self.details.files.is_empty() {
+            return Err(Error::invalid("a personal note can't name a project's tasks or files")
+                .hint("Leave those out, or add it to the project."));
+        }
+        let personal = Workspace::make_personal(options)?;
+        let mut added = AddedNote { personal: true, ..self.add(&personal)? };
+        added.changed.summary = "added the personal note".to_owned();
+        added.changed.remarks.extend(personal.masking_remark());
+        let similar = added.similar.iter_mut().map(|note| &mut note.record);
+        similar.chain([&mut added.changed.record]).for_each(|record| personal.layout().place(record));
+        Ok(added)
+    }
+
+    fn add(&self, workspace: &Workspace) -> Result<AddedNote> {
         // Before the lock, since it may have to index text; and before the note, which would match itself.
         let mut similar = self.similar_notes(&workspace.read())?;
         let session = workspace.write()?;
@@ -110,7 +141,7 @@ impl NewNote {
         let note = new.create::<Note>(&session, &draft.document)?;
         crate::workspace::summary::Heard::told_records(reader, [note.id()]);
         similar.retain(|other| !note.detail.supersedes.contains(&other.record.id));
-        Ok(AddedNote { changed: Changed::new(&note, "added"), similar })
+        Ok(AddedNote { changed: Changed::new(&note, "added"), similar, personal: false })
     }
 
     fn similar_notes(&self, reader: &Reader<'_>) -> Result<Vec<NoteSummary>> {
@@ -170,7 +201,7 @@ impl Promote {
             .filter(|title| !title.is_empty())
             .unwrap_or_else(|| first_sentence(&entry.text));
         let (body, origin) = (Some(entry.text.clone()), Some(task.path.clone()));
-        NewNote { title, body, origin, details: self.details.clone() }.run(workspace)
+        NewNote { title, body, origin, personal: false, details: self.details.clone() }.run(workspace)
     }
 }
 

@@ -6,14 +6,14 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::history::coverage::Coverage;
 use crate::index::{Entry, Index, Mark, Role};
 use crate::record::Kind;
 use crate::record::name::fold;
 use crate::search::NoteSummary;
 use crate::workspace::arguments::one_or_many;
-use crate::workspace::{Page, Reader};
+use crate::workspace::{Options, Page, Reader};
+use crate::{Result, Workspace};
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -37,7 +37,7 @@ pub struct NoteQuery {
     pub archived: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct NoteList {
     pub notes: Vec<NoteSummary>,
     pub total: usize,
@@ -64,6 +64,16 @@ impl NoteQuery {
         let notes =
             shown.iter().map(|note| NoteSummary::of(index, &coverage, note)).collect::<Result<_>>()?;
         Ok(NoteList { notes, total })
+    }
+
+    /// The same list of the person's own notes, which needs no project.
+    pub fn among_personal(&self, options: &Options, page: Page) -> Result<NoteList> {
+        let Some(personal) = Workspace::open_personal(options)? else { return Ok(NoteList::default()) };
+        let mut list = self.run(&personal.read(), page)?;
+        for note in &mut list.notes {
+            personal.layout().place(&mut note.record);
+        }
+        Ok(list)
     }
 
     fn matching(&self, index: &Index, coverage: &Coverage<'_>) -> Result<Vec<Entry>> {

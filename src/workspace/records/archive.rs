@@ -13,7 +13,7 @@ use crate::record::timeline::What;
 use crate::record::yaml::Node;
 use crate::record::{CheckpointFile, Kind, Record, Ref, Status, Task};
 use crate::workspace::Reader;
-use crate::workspace::access::Draft;
+use crate::workspace::access::{Draft, Reported};
 use crate::workspace::arguments::{one_or_many, past_date};
 use crate::{Error, Result, Workspace};
 
@@ -24,7 +24,7 @@ const KINDS: [Kind; 2] = [Kind::Task, Kind::Note];
 #[serde(default)]
 pub struct Archive {
     /// The notes and closed tasks
-    #[arg(required_unless_present = "done", conflicts_with = "done")]
+    #[arg(required_unless_present_any = ["done", "before"], conflicts_with = "done")]
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "String")]
     pub id: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Archive {
     #[serde(skip)]
     pub done: bool,
     /// With --done: only those closed before this day, such as 2027-03-01, monday or -30d
-    #[arg(long, value_name = "DATE", allow_hyphen_values = true, conflicts_with = "id")]
+    #[arg(long, value_name = "DATE", allow_hyphen_values = true, requires = "done", conflicts_with = "id")]
     #[serde(skip)]
     pub before: Option<String>,
     /// List them, and change nothing
@@ -59,6 +59,12 @@ pub struct Archived {
     pub remarks: Vec<String>,
 }
 
+impl Reported for Archived {
+    fn records(&mut self) -> Vec<&mut Ref> {
+        self.records.iter_mut().collect()
+    }
+}
+
 impl Archive {
     /// Changes all of them or none.
     pub fn run(&self, workspace: &Workspace) -> Result<Archived> {
@@ -67,8 +73,11 @@ impl Archive {
         }
         let session = workspace.write()?;
         let reader = &session.reader;
-        let mut entries =
-            if self.done { self.closed_tasks(reader)? } else { reader.find_each(&KINDS, &[&self.id[..], &self.ids].concat())? };
+        let mut entries = if self.done {
+            self.closed_tasks(reader)?
+        } else {
+            reader.find_each(&KINDS, &[&self.id[..], &self.ids].concat())?
+        };
         let state = if self.undo { "isn't archived" } else { "is archived already" };
         let as_wanted = entries.extract_if(.., |entry| entry.archived != self.undo);
         let remarks = as_wanted.map(|entry| format!("{} {state}.", entry.id())).collect();

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::record::{Head, Kind, Record, Ref, Status, Task};
+use crate::workspace::access::Reported;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +22,12 @@ pub struct Changed {
     /// Where several records were named: this for each, the first included.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub records: Vec<Changed>,
+}
+
+impl Reported for Changed {
+    fn records(&mut self) -> Vec<&mut Ref> {
+        self.records.iter_mut().map(|one| &mut one.record).chain([&mut self.record]).collect()
+    }
 }
 
 impl Changed {

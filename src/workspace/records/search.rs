@@ -1,15 +1,17 @@
 //! Searching all records.
 
+use std::ops::Range;
+
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::record::{Kind, Status};
-use crate::search::{self, Filter, Results};
+use crate::search::{self, Filter, Manner, Results, Skipped};
 use crate::trail::{self, search::Turns};
 use crate::workspace::arguments::{one_or_many, past_date};
 use crate::workspace::{Page, Reader};
-use crate::{Error, Result};
+use crate::{Error, Result, Workspace};
 
 // A tool call gives the filters after `tag` inside its query, which keeps the tool's schema small.
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
@@ -53,6 +55,8 @@ pub struct Search {
 
 const SESSION: &str = "session";
 
+const SESSION_FILTER: &str = "kind:session";
+
 fn is_session(kind: &str) -> bool {
     kind.trim_end_matches('s').eq_ignore_ascii_case(SESSION)
 }
@@ -75,8 +79,7 @@ impl Search {
 
     /// Among the records or, if it asks for them, the sessions.
     pub fn find(&self, reader: &Reader<'_>, page: Page) -> Result<Found> {
-        let (query, marker) = (self.query.join(" "), format!("kind:{SESSION}"));
-        if !self.kind.iter().any(|kind| is_session(kind)) && !query.split(' ').any(|word| word == marker) {
+        if !self.asks_for_sessions() {
             return self.run(reader, page).map(Found::Records);
         }
         let kind = self.kind.iter().filter(|kind| !is_session(kind)).cloned().collect();
@@ -92,15 +95,75 @@ impl Search {
         let sessions = reader.workspace.sessions(usize::MAX);
         Ok(Found::Sessions(trail::search::search(
             &sessions,
-            &query.replace(&marker, ""),
+            &self.query.join(" ").replace(SESSION_FILTER, ""),
             is_wanted,
             page.range(),
         )))
     }
 
+    pub(in crate::workspace) fn asks_for_sessions(&self) -> bool {
+        self.kind.iter().any(|kind| is_session(kind))
+            || self.query.join(" ").split(' ').any(|word| word == SESSION_FILTER)
+    }
+
+    /// Among the workspace's records and the person's own notes.
     pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<Results> {
+        let personal = reader.workspace.personal();
+        if matches!(personal, Ok(None)) {
+            return self.search(reader, page.range(), Manner::USUAL);
+        }
+        let (mut own, mut skipped) = (self.within(reader, page, Manner::USUAL)?, Vec::new());
+        let notes = self.among_personal(personal, page, [&own], &mut skipped);
+        if own.has_needless_correction(&Vec::from_iter(&notes)) {
+            own = self.within(reader, page, Manner { may_correct: false, ..Manner::USUAL })?;
+        }
+        Ok(Results { skipped, ..Results::merged([own].into_iter().chain(notes).collect(), page.range()) })
+    }
+
+    /// In one workspace of several: all the hits that `page` may take from it.
+    pub(in crate::workspace) fn within(
+        &self,
+        reader: &Reader<'_>,
+        page: Page,
+        manner: Manner,
+    ) -> Result<Results> {
+        self.search(reader, page.with_earlier().range(), manner)
+    }
+
+    /// `others` are what the projects gave. Trouble with the personal notes stops no search.
+    pub(in crate::workspace) fn among_personal<'a>(
+        &self,
+        personal: Result<Option<&Workspace>>,
+        page: Page,
+        others: impl IntoIterator<Item = &'a Results>,
+        skipped: &mut Vec<Skipped>,
+    ) -> Option<Results> {
+        let search = |personal: &Workspace| {
+            let (reader, manner) = (personal.read(), Manner { only_notes: true, ..Manner::USUAL });
+            let mut results = self.within(&reader, page, manner)?;
+            if results.has_needless_correction(&Vec::from_iter(others)) {
+                results = self.within(&reader, page, Manner { may_correct: false, ..manner })?;
+            }
+            for hit in &mut results.hits {
+                hit.place_in(&personal.layout().root);
+                hit.personal = true;
+            }
+            Ok(results)
+        };
+        match personal.and_then(|personal| personal.map(search).transpose()) {
+            Ok(results) => results,
+            // The query names a task, which is the project's.
+            Err(error) if error.code == "NOT_FOUND" => None,
+            Err(error) => {
+                skipped.push(Skipped { project: "personal notes".to_owned(), reason: error.message });
+                None
+            }
+        }
+    }
+
+    fn search(&self, reader: &Reader<'_>, wanted: Range<usize>, manner: Manner) -> Result<Results> {
         let (now, filter) = (reader.workspace.now(), self.filter(reader)?);
-        search::search(reader.layout, &reader.index, &now, &self.query.join(" "), &filter, page.range())
+        search::search(reader.layout, &reader.index, &now, &self.query.join(" "), &filter, wanted, manner)
     }
 
     fn filter(&self, reader: &Reader<'_>) -> Result<Filter> {

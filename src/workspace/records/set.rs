@@ -11,12 +11,12 @@ use crate::lifecycle::Event;
 use crate::record::text::one_line;
 use crate::record::{ActorName, Kind, Note, Status, Task};
 use crate::search::lookup::Precision;
+use crate::workspace::Reader;
 use crate::workspace::access::Draft;
+use crate::workspace::arguments::all_named;
 use crate::workspace::checkpoints::{Done, Stage};
 use crate::workspace::notes::{Remember, remember_files};
 use crate::workspace::tasks::{apply_event, refuse_cycle, report_change};
-use crate::workspace::Reader;
-use crate::workspace::arguments::all_named;
 use crate::{Error, Result, Workspace};
 
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
@@ -57,7 +57,9 @@ impl Set {
                 _ => assignments.iter().try_for_each(|one| one.apply(reader, draft)),
             }
         })?;
-        Changed::of_each(entries.into_iter().zip(updated).map(|(before, after)| self.report(reader, before, after)))
+        Changed::of_each(
+            entries.into_iter().zip(updated).map(|(before, after)| self.report(reader, before, after)),
+        )
     }
 
     fn assignments(&self, kind: Kind) -> Result<Vec<Assignment>> {
@@ -90,7 +92,8 @@ fn new_status(assignments: &[Assignment]) -> Result<Option<Status>> {
 fn gated_status(assignments: &[Assignment]) -> Result<Option<Status>> {
     let Some(status @ (Status::Done | Status::Staged)) = new_status(assignments)? else { return Ok(None) };
     if !assignments.iter().all(|one| one.sets("status")) {
-        let message = format!("status={status} goes through the checkpoint's gate, so it must be set on its own");
+        let message =
+            format!("status={status} goes through the checkpoint's gate, so it must be set on its own");
         return Err(Error::invalid(message).hint("Set the other keys first."));
     }
     Ok(Some(status))
@@ -125,8 +128,8 @@ fn set_on_task(reader: &Reader<'_>, draft: &mut Draft<Task>, assignments: &[Assi
     if after.archived && !draft.before.archived {
         super::archive::refuse_open(&after)?;
     }
-    let waits_anew =
-        old.parent != after.detail.parent || after.detail.depends_on.iter().any(|one| !old.depends_on.contains(one));
+    let waits_anew = old.parent != after.detail.parent
+        || after.detail.depends_on.iter().any(|one| !old.depends_on.contains(one));
     if waits_anew { refuse_cycle(reader, &after) } else { Ok(()) }
 }
 
@@ -150,7 +153,8 @@ fn stage_or_close(workspace: &Workspace, tasks: &[Entry], status: Status) -> Res
     } else {
         let made = Done { ids, ..Done::default() }.run(workspace)?;
         let id = made.id.unwrap_or_default();
-        let mut evidence = Vec::from_iter(made.tasks.iter().map(|task| format!("Checkpoint {id}: {}.", task.summary)));
+        let mut evidence =
+            Vec::from_iter(made.tasks.iter().map(|task| format!("Checkpoint {id}: {}.", task.summary)));
         evidence.dedup();
         ("closed", [evidence, made.remarks].concat(), made.now_ready)
     };

@@ -132,6 +132,8 @@ pub struct Shown {
     pub created: Option<String>,
     pub created_by: Option<ActorName>,
     pub archived: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub personal: bool,
     #[serde(flatten)]
     pub task: Option<ShownTask>,
     #[serde(flatten)]
@@ -167,10 +169,19 @@ impl Show {
             Err(error) => error,
         };
         // It may be a message, and those are kept in another worktree.
-        let Some(home) = reader.workspace.mail_home()? else { return Err(error) };
-        let reader = Reader::new(reader.workspace, home);
-        let (entry, heading) = self.find_section(&reader, &[Kind::Message]).map_err(|_| error)?;
-        self.show(&reader, entry, heading, extent)
+        if let Some(home) = reader.workspace.mail_home()? {
+            let reader = Reader::new(reader.workspace, home);
+            if let Ok((entry, heading)) = self.find_section(&reader, &[Kind::Message]) {
+                return self.show(&reader, entry, heading, extent);
+            }
+        }
+        let personal =
+            if error.code == "NOT_FOUND" { reader.workspace.personal().unwrap_or_default() } else { None };
+        let Some(reader) = personal.map(|personal| personal.read()) else { return Err(error) };
+        let (entry, heading) = self.find_section(&reader, &[Kind::Note]).map_err(|_| error)?;
+        let mut shown = Shown { personal: true, ..self.show(&reader, entry, heading, extent)? };
+        reader.layout.place(&mut shown.record);
+        Ok(shown)
     }
 
     /// A title can hold a `#` itself, so the whole name is tried first.
@@ -273,6 +284,7 @@ impl Show {
             is_part,
             created: entry.created.map(|when| when.to_string()),
             archived: entry.archived,
+            personal: false,
             tags: entry.record.head.tags,
             aliases: entry.record.head.aliases,
             files: entry.record.head.files,

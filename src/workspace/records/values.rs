@@ -27,7 +27,9 @@ pub(super) fn value(reader: &Reader<'_>, key: &Key, typed: &str) -> Result<Node>
     let parsed = match key.form {
         Form::Text | Form::Managed(_) => Ok(one_line(typed).into()),
         Form::Flag => parse_flag(typed).map(Node::bare),
-        Form::Repeat => Repeat::parse(typed).map(|found| found.map_or("never".into(), |rule| rule.to_string().into())),
+        Form::Repeat => {
+            Repeat::parse(typed).map(|found| found.map_or("never".into(), |rule| rule.to_string().into()))
+        }
         Form::Minutes => parse_minutes(typed).map(Node::bare),
         Form::Scale(_) if key.name == "importance" => parse_importance(typed).map(Node::bare),
         Form::Scale(top) => parse_scale(typed, top).map(Node::bare),

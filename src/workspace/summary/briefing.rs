@@ -11,7 +11,8 @@ use crate::workspace::Reader;
 impl Reader<'_> {
     pub(crate) fn with_memory<T>(&self, work: impl FnOnce(&briefing::Sources<'_>) -> Result<T>) -> Result<T> {
         let (coverage, now) = (&self.work(), self.workspace.now().timestamp());
-        work(&briefing::Sources { index: &self.index, mail: self.mail()?.index, coverage, now })
+        let personal = &|| Some(self.workspace.personal().ok()??.read().index);
+        work(&briefing::Sources { index: &self.index, mail: self.mail()?.index, personal, coverage, now })
     }
 
     /// `None` if there is nothing to say.

@@ -8,14 +8,14 @@ use super::consequences::{approval_needed, missing_checks};
 use super::refuse_cycle;
 use crate::hint::{Call, call};
 use crate::policy::missing_leverage;
+use crate::record::fields::split_commas;
 use crate::record::task_body::TaskBody;
 use crate::record::yaml::Node;
-use crate::record::fields::split_commas;
 use crate::record::{Kind, Record, Status, Task};
-use crate::workspace::{Number, Reader};
 use crate::workspace::access::{Draft, NewRecord};
 use crate::workspace::arguments::require_text;
 use crate::workspace::records::{Changed, values};
+use crate::workspace::{Number, Reader};
 use crate::{Result, Workspace};
 
 /// A longer body isn't repeated in a hint.
@@ -119,15 +119,30 @@ impl NewTask {
     }
 
     /// `alongside` gives the id of a task that is being added with it, by a name of that task.
-    pub(super) fn draft(&self, reader: &Reader<'_>, new: &NewRecord, alongside: Alongside<'_>) -> Result<Draft<Task>> {
+    pub(super) fn draft(
+        &self,
+        reader: &Reader<'_>,
+        new: &NewRecord,
+        alongside: Alongside<'_>,
+    ) -> Result<Draft<Task>> {
         let mut entries = vec![("status", Node::from(Status::Todo.as_str()))];
         for (key, _, typed) in self.values() {
             let new_parent = typed.filter(|_| key == "parent").map(alongside).transpose()?.flatten();
-            entries.push((key, new_parent.map_or_else(|| values::optional(reader, key, typed), |id| Ok(id.into()))?));
+            entries.push((
+                key,
+                new_parent.map_or_else(|| values::optional(reader, key, typed), |id| Ok(id.into()))?,
+            ));
         }
         for (key, _, typed) in self.lists() {
             let is_dependencies = key == "depends_on";
-            entries.push((key, if is_dependencies { self.dependencies(reader, alongside)? } else { values::list(reader, key, typed)? }));
+            entries.push((
+                key,
+                if is_dependencies {
+                    self.dependencies(reader, alongside)?
+                } else {
+                    values::list(reader, key, typed)?
+                },
+            ));
         }
         let mut draft = new.draft::<Task>(reader.workspace, entries, &self.body_with_criteria()?)?;
         if reader.workspace.is_agent() {

@@ -51,10 +51,11 @@ impl NewPlan {
         let plan = plan_file::read(&self.tasks)?;
         let session = workspace.write()?;
         let reader = &session.reader;
-        let new = for_each(&plan, |_, one| {
+        let mut new = for_each(&plan, |_, one| {
             one.task.require_leverage(workspace)?;
             NewRecord::new(reader, Kind::Task, one.task.id.as_deref(), &one.task.title)
         })?;
+        keep_order(&plan, &mut new);
         let names = Names::of(&plan, &new)?;
         let drafts = for_each(&plan, |at, one| one.task.draft(reader, &new[at], &|name| names.id_for(name)))?;
         let (mut tasks, mut files) = (Vec::new(), Vec::new());
@@ -71,7 +72,10 @@ impl NewPlan {
         let added = |(one, task): (&Planned, &Record<Task>)| {
             Ok(AddedTask { key: one.key.clone(), changed: report_added(reader, task)? })
         };
-        Ok(AddedPlan { total: tasks.len(), tasks: plan.iter().zip(&tasks).map(added).collect::<Result<_>>()? })
+        Ok(AddedPlan {
+            total: tasks.len(),
+            tasks: plan.iter().zip(&tasks).map(added).collect::<Result<_>>()?,
+        })
     }
 }
 
@@ -84,6 +88,15 @@ fn for_each<T>(plan: &[Planned], work: impl Fn(usize, &Planned) -> Result<T>) ->
         })
     };
     Error::all_or_none(plan.iter().enumerate().map(placed))
+}
+
+/// Equal tasks of one second are listed and planned by their ids, so the random ones are dealt out in order.
+fn keep_order(plan: &[Planned], new: &mut [NewRecord]) {
+    let random = plan.iter().zip(new).filter(|(one, _)| one.task.id.is_none());
+    let mut places = Vec::from_iter(random.map(|(_, new)| &mut new.id));
+    let mut ids = Vec::from_iter(places.iter().map(|id| id.to_string()));
+    ids.sort_unstable();
+    places.iter_mut().zip(ids).for_each(|(place, id)| **place = id);
 }
 
 /// The ids of the plan's tasks, by what the others may call them.
@@ -101,8 +114,11 @@ impl<'a> Names<'a> {
             own.dedup();
             for name in own {
                 if names.by_key_or_id.insert(name.clone(), &new.id).is_some() {
-                    return Err(Error::refused("DUPLICATE_ID", format!("two tasks of the plan are called `{name}`"))
-                        .hint("Nothing was added. Give each its own key or id."));
+                    return Err(Error::refused(
+                        "DUPLICATE_ID",
+                        format!("two tasks of the plan are called `{name}`"),
+                    )
+                    .hint("Nothing was added. Give each its own key or id."));
                 }
             }
             names.by_title.entry(fold(&one_line(&one.task.title))).or_default().push(&new.id);
@@ -116,8 +132,10 @@ impl<'a> Names<'a> {
         match (self.by_key_or_id.get(&name), self.by_title.get(&name).map(Vec::as_slice)) {
             (Some(id), _) | (_, Some([id])) => Ok(Some((*id).to_owned())),
             (None, None) => Ok(None),
-            _ => Err(Error::failed("AMBIGUOUS", format!("several tasks of the plan have the title `{typed}`"))
-                .hint("Give the one that is meant a `key`, and name it by that.")),
+            _ => {
+                Err(Error::failed("AMBIGUOUS", format!("several tasks of the plan have the title `{typed}`"))
+                    .hint("Give the one that is meant a `key`, and name it by that."))
+            }
         }
     }
 }

@@ -19,15 +19,23 @@ pub fn add_next_round(session: &Session<'_>, task: &Entry<Task>) -> Result<()> {
     let bytes = reader.layout.read(&task.path)?;
     let document = Document::from_bytes(Kind::Task, &bytes).map_err(|problem| problem.at(&task.path))?;
     let written = Record::<Task>::from_document(Kind::Task, &task.path, &document);
-    let closing = reader.index.with_name(&[Kind::Checkpoint], Role::Id, &fold(checkpoint))?.only::<CheckpointFile>();
+    let closing =
+        reader.index.with_name(&[Kind::Checkpoint], Role::Id, &fold(checkpoint))?.only::<CheckpointFile>();
     // A recheck takes a task that was done before. Its next round may have been deleted on purpose.
-    let Some(closing) = closing.first().filter(|_| written.detail.status != Status::Done) else { return Ok(()) };
+    let Some(closing) = closing.first().filter(|_| written.detail.status != Status::Done) else {
+        return Ok(());
+    };
     let closed = closing.detail.content.time.to_zoned_datetime(reader.workspace.options.environment.zone());
-    let Some(next) = round::next(&written, &document, &closed).map_err(|problem| problem.at(&task.path))? else {
+    let Some(next) = round::next(&written, &document, &closed).map_err(|problem| problem.at(&task.path))?
+    else {
         return Ok(());
     };
     // Beside this one, so that its relative links hold.
-    let folder = if is_in_archive_folder(&task.path) { reader.layout.home(Kind::Task) } else { split_path(&task.path).0 };
+    let folder = if is_in_archive_folder(&task.path) {
+        reader.layout.home(Kind::Task)
+    } else {
+        split_path(&task.path).0
+    };
     let path = join_path(folder, &file_name(&round::next_id(task.id()), &task.title));
     session.writer.create(&path, &next.to_bytes())?;
     reader.index.absorb(&[path])

@@ -41,7 +41,9 @@ pub fn report_change(
     if became(Status::Dropped) {
         changed.remarks.extend(stranded_by(reader, task)?);
         if new.repeat.is_some() {
-            changed.remarks.push("It won't come back. To skip only this round, reopen it and move its dates.".to_owned());
+            changed.remarks.push(
+                "It won't come back. To skip only this round, reopen it and move its dates.".to_owned(),
+            );
         }
     }
     if new.status == Status::Done

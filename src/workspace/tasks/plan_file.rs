@@ -54,7 +54,9 @@ pub fn items(text: &str) -> Result<Vec<Value>> {
     };
     match whole {
         Value::Array(items) => Ok(items),
-        Value::Object(mut fields) if fields.len() == 1 && fields.get("tasks").is_some_and(Value::is_array) => {
+        Value::Object(mut fields)
+            if fields.len() == 1 && fields.get("tasks").is_some_and(Value::is_array) =>
+        {
             Ok(serde_json::from_value(fields["tasks"].take()).unwrap_or_default())
         }
         _ => Err(Error::invalid("the plan isn't a list of tasks").hint(EXAMPLE)),
@@ -62,8 +64,9 @@ pub fn items(text: &str) -> Result<Vec<Value>> {
 }
 
 fn from_yaml(text: &str) -> Result<Value> {
-    let node = yaml::parse(text)
-        .map_err(|error| Error::invalid(format!("the plan, line {}: {}", error.line, error.message)).hint(EXAMPLE))?;
+    let node = yaml::parse(text).map_err(|error| {
+        Error::invalid(format!("the plan, line {}: {}", error.line, error.message)).hint(EXAMPLE)
+    })?;
     // YAML takes the end of `Fix issue #12` for a comment. Here one starts with `# `, as in front matter.
     let values: foldhash::HashSet<&str> = node.leaves().into_iter().collect();
     for (line, number) in text.lines().zip(1..) {
@@ -71,9 +74,15 @@ fn from_yaml(text: &str) -> Result<Value> {
         let before = before.trim().trim_start_matches("- ").trim_start();
         let value = before.split_once(": ").map_or(before, |(_, value)| value.trim_start());
         let is_cut = values.contains(value) || before.ends_with(':');
-        if is_cut && after.starts_with(char::is_alphanumeric) && !values.iter().any(|kept| kept.contains(line.trim())) {
-            return Err(Error::invalid(format!("the plan, line {number}: `#{}` would be lost as a comment", clip(after, 40)))
-                .hint("Put the value in quotes. For a comment, put a space after the #."));
+        if is_cut
+            && after.starts_with(char::is_alphanumeric)
+            && !values.iter().any(|kept| kept.contains(line.trim()))
+        {
+            return Err(Error::invalid(format!(
+                "the plan, line {number}: `#{}` would be lost as a comment",
+                clip(after, 40)
+            ))
+            .hint("Put the value in quotes. For a comment, put a space after the #."));
         }
     }
     Ok(serde_json::json!(node))

@@ -6,9 +6,9 @@ use serde::Deserialize;
 
 use super::report_change;
 use crate::hint::{call, hint};
-use crate::record::{Record, Task};
 use crate::record::hidden_gates::HIDDEN_GATE;
 use crate::record::text::{count, some_of};
+use crate::record::{Record, Task};
 use crate::workspace::access::Draft;
 use crate::workspace::arguments::require_text;
 use crate::workspace::records::Changed;
@@ -60,7 +60,8 @@ impl NewCriterion {
     pub fn run(&self, workspace: &Workspace) -> Result<Changed> {
         require_text(&self.text, "a criterion")?;
         let session = workspace.write()?;
-        let (before, mut numbers) = (session.reader.named_tasks(&self.id, &self.ids)?, foldhash::HashMap::default());
+        let (before, mut numbers) =
+            (session.reader.named_tasks(&self.id, &self.ids)?, foldhash::HashMap::default());
         let after = session.update_all(&before, |draft| {
             // Making room for it would close the block, over the boxes that it hides.
             if let Some(hidden) = draft.before.problems.iter().find(|problem| problem.code == HIDDEN_GATE) {
@@ -71,7 +72,12 @@ impl NewCriterion {
             Ok(())
         })?;
         Changed::of_each(before.iter().zip(&after).map(|(before, task)| {
-            report_change(&session.reader, before, task, &format!("added criterion {} to", numbers[&task.path]))
+            report_change(
+                &session.reader,
+                before,
+                task,
+                &format!("added criterion {} to", numbers[&task.path]),
+            )
         }))
     }
 }

@@ -164,7 +164,9 @@ fn change_named(workspace: &Workspace, id: &str, ids: &[String], event: &Event) 
 
 pub(super) fn change(session: &Session<'_>, tasks: &[Entry<Task>], event: &Event) -> Result<Changed> {
     let changed = session.update_all(tasks, |draft| apply_event(&session.reader, draft, event))?;
-    let report = |(before, after): (&Entry<Task>, &Entry<Task>)| report_change(&session.reader, before, after, event.verb());
+    let report = |(before, after): (&Entry<Task>, &Entry<Task>)| {
+        report_change(&session.reader, before, after, event.verb())
+    };
     Changed::of_each(tasks.iter().zip(&changed).map(report))
 }
 
