@@ -128,6 +128,7 @@ fn a_plans_tasks_name_each_other_and_keep_their_order() {
         (&json!(120), &json!("mon,thu"))
     );
     assert_eq!(sandbox.show("Hang")["dependsOn"], json!([ids[0]]));
+    assert_eq!(add_plan(&sandbox, "```json\n[\"Pasted\"]\n```\n")["tasks"][0]["title"], "Pasted");
     assert_eq!(problems(&sandbox.open()), []);
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::NewTask;
+use crate::record::markdown::code_blocks;
 use crate::record::text::clip;
 use crate::record::yaml::{self, same_key};
 use crate::{Error, Result};
@@ -48,6 +49,9 @@ pub struct Planned {
 
 /// The items of the list that `text` holds, bare or under `tasks`.
 pub fn items(text: &str) -> Result<Vec<Value>> {
+    // As it is copied from a chat with a model.
+    let fenced = if text.trim_start().starts_with("```") { code_blocks(text) } else { Vec::new() };
+    let text = if let [(_, only)] = &fenced[..] { only } else { text };
     let whole = match serde_json::from_str(text) {
         Ok(value) => value,
         Err(_) => from_yaml(text)?,
