@@ -9,6 +9,9 @@ pub trait Progress: Send + Sync {
 
     fn end(&self) {}
 
+    /// Offered often while a check runs. `tail` gives the end of its output so far, masked.
+    fn output(&self, _tail: &dyn Fn() -> String) {}
+
     /// Asked while a check runs. `true` stops the check and refuses the checkpoint.
     fn is_cancelled(&self) -> bool {
         false

@@ -338,11 +338,11 @@ fn damaged_plan_input_is_refused_or_gives_an_order_that_validates() {
             let Ok(planning) = Planning::from_input(&options, "input", bytes) else { return false };
             let workers = rng.usize(1..4);
             if let Ok(order) = Proposal::read("order", &mutate_json(rng, &json!(["a", {"id": "b"}, "c"]))) {
-                let _ = planning.validate(&order, workers);
+                let _ = planning.validate(&order, Some(workers));
             }
-            let Ok(plan) = planning.plan(workers) else { return false };
+            let Ok(plan) = planning.plan(Some(workers)) else { return false };
             let order = Proposal::read("plan", &serde_json::to_vec(&plan).unwrap()).unwrap();
-            assert!(planning.validate(&order, workers).unwrap().1);
+            assert!(planning.validate(&order, Some(workers)).unwrap().1);
             planning.prompt().is_ok()
         },
     );

@@ -284,7 +284,7 @@ fn answers(clone: &Sandbox) -> BTreeSet<String> {
     }
     facts
         .extend(NoteQuery::default().run(&reader, all).unwrap().notes.into_iter().map(|note| note.record.id));
-    let threads = json!(conversations(&reader, all).unwrap().threads);
+    let threads = json!(conversations(&reader, Default::default(), all).unwrap().threads);
     facts.extend(
         threads
             .as_array()
@@ -297,7 +297,7 @@ fn answers(clone: &Sandbox) -> BTreeSet<String> {
     let history: Vec<String> = history.iter().map(|checkpoint| checkpoint.id.to_string()).collect();
     facts.insert(history.join(" "));
     facts.extend(history);
-    facts.insert(json!(PlanRequest::default().planning(&reader).unwrap().plan(1).unwrap()).to_string());
+    facts.insert(json!(PlanRequest::default().planning(&reader).unwrap().plan(None).unwrap()).to_string());
     facts
 }
 

@@ -109,7 +109,7 @@ impl Trial {
     /// While it sends a message.
     fn kill_console(&mut self) {
         let (console, word) = (Console::start(&self.workload.sandbox, "serve"), self.word());
-        let connection = console.start_post("/send", &format!("to=lee&text={word}"));
+        let connection = console.start_post("/do/send", &format!("to=lee&text={word}"));
         self.pause("serve");
         drop(console);
         let reply = std::io::read_to_string(connection).unwrap_or_default();

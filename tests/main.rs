@@ -12,6 +12,7 @@ mod contention;
 mod coverage;
 #[cfg(unix)]
 mod damage;
+mod deadlines;
 mod docs;
 mod editing;
 mod evidence;
@@ -45,6 +46,7 @@ mod policy;
 mod properties;
 mod reading;
 mod recall;
+mod rendering;
 mod renewal;
 mod resume;
 mod search;

@@ -283,7 +283,7 @@ fn the_worst_lateness_is_the_least_possible_however_the_tasks_are_listed() {
             )
             .unwrap()
         };
-        let plan = planning(&instance.tasks).plan(1).unwrap();
+        let plan = planning(&instance.tasks).plan(Some(1)).unwrap();
         assert_eq!(
             worst_lateness(&plan),
             least_lateness(&instance, &mut Vec::new(), &|work| work),
@@ -298,11 +298,11 @@ fn the_worst_lateness_is_the_least_possible_however_the_tasks_are_listed() {
 
         random.shuffle(&mut instance.tasks);
         let shuffled = planning(&instance.tasks);
-        assert_eq!(json!(shuffled.plan(1).unwrap()), json!(plan), "seed {seed}");
+        assert_eq!(json!(shuffled.plan(Some(1)).unwrap()), json!(plan), "seed {seed}");
         for workers in [1, 3] {
             let ids: Vec<String> =
-                shuffled.plan(workers).unwrap().ordered_tasks.into_iter().map(|task| task.id).collect();
-            assert!(shuffled.validate(&ids, workers).unwrap().1, "seed {seed}");
+                shuffled.plan(Some(workers)).unwrap().ordered_tasks.into_iter().map(|task| task.id).collect();
+            assert!(shuffled.validate(&ids, Some(workers)).unwrap().1, "seed {seed}");
         }
     }
     assert!(late > 100 && jumped > 50, "{late} late, {jumped} with importance first");
@@ -330,7 +330,7 @@ fn the_guarantee_holds_on_the_clock_when_time_has_gaps() {
             });
             sandbox.write(&format!("tasks/{number}.md"), format!("---\n{text}\n---\n"));
         }
-        let plan = PlanRequest::default().planning(&sandbox.open().read()).unwrap().plan(1).unwrap();
+        let plan = PlanRequest::default().planning(&sandbox.open().read()).unwrap().plan(Some(1)).unwrap();
         assert_eq!(worst_lateness(&plan), least_lateness(&instance, &mut Vec::new(), &end_of), "seed {seed}");
     }
 }

@@ -51,7 +51,7 @@ impl Execute for Plan {
             }
             None => self.request.planning(&context.read()?)?,
         };
-        let workers = usize::from(self.request.workers);
+        let workers = self.request.workers();
         if self.prompt {
             return context.reply(&serde_json::json!({"prompt": planning.prompt()?}), |screen, reply| {
                 screen.block("", reply["prompt"].as_str().unwrap_or_default())
@@ -75,7 +75,7 @@ impl Execute for Plan {
                 (None, _) if plan.total == 0 => line!(screen, "There is nothing to plan."),
                 (None, _) => {}
             }
-            draw(screen, plan, limit, workers > 1);
+            draw(screen, plan, limit);
         });
         // Freeing many thousands of tasks one by one takes a noticeable share of the time.
         std::mem::forget((planning, plan));
@@ -83,7 +83,7 @@ impl Execute for Plan {
     }
 }
 
-fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize, has_workers: bool) {
+fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize) {
     let more = |screen: &mut Screen, total: usize| {
         (total > limit).then(|| line!(screen, dim(format!("  … {} more: --limit 0 for all", total - limit))))
     };
@@ -116,7 +116,7 @@ fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize, has_workers
             if std::mem::replace(&mut day, date) == date { Span::default() } else { date.into() },
             format!("{time}–{until}").into(),
             if task.minutes_late.is_some() { bad(bar) } else { bar.into() },
-            if has_workers { (&task.worker).into() } else { Span::default() },
+            if plan.workers > 1 { (&task.worker).into() } else { Span::default() },
             id(&task.id),
             clip(&task.title, 100).into(),
             dim(why),
@@ -140,6 +140,7 @@ fn draw(screen: &mut Screen, plan: &crate::plan::Plan, limit: usize, has_workers
                 vec![
                     id(&task.id),
                     clip(&task.title, 100).into(),
+                    task.due.as_ref().map_or_else(Span::default, |due| format!("due {due}").into()),
                     dim(explain(task.reason_codes.iter().copied(), task.blocked_reason.as_deref()) + &causes),
                 ]
             }),

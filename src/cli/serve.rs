@@ -1,7 +1,5 @@
 //! `galpi serve`
 
-use std::process::Stdio;
-
 use clap::Args;
 
 use super::context::{Context, Execute};
@@ -29,17 +27,12 @@ impl Execute for Serve {
         context.reply(&serde_json::json!({"url": console.address()}), |screen, _| {
             line!(screen, "The console is at ", bold(console.address()), dim("  Ctrl-C stops it."))
         })?;
-        if self.open {
-            match platform::browser(&console.single_use_address())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-            {
-                Ok(mut opener) => drop(std::thread::spawn(move || opener.wait())),
-                Err(cause) => context.aside(|screen| {
-                    line!(screen, warn("warning: "), format!("couldn't open a browser: {cause}"))
-                }),
-            }
+        if self.open
+            && let Err(cause) = platform::open(console.single_use_address().as_ref())
+        {
+            context.aside(|screen| {
+                line!(screen, warn("warning: "), format!("couldn't open a browser: {cause}"))
+            });
         }
         console.run()
     }

@@ -1,44 +1,85 @@
-//! The two things that the console writes. Each gives the page to go to next.
+//! What a person does in the console. Each action is the operation of the command of that name.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::Serialize;
+use serde_json::{Value, json};
 
+use super::editors;
+use super::form::Form;
 use crate::record::approval::Verdict;
-use crate::record::text::with_lf;
-use crate::workspace::messages::NewMessage;
-use crate::workspace::tasks::{Approve, Decline};
+use crate::workspace::Target;
+use crate::workspace::checkpoints::{Done, Recheck};
+use crate::workspace::messages::{Ack, NewMessage};
+use crate::workspace::notes::{Confirm, NewNote};
+use crate::workspace::records::{Archive, Set};
+use crate::workspace::tasks::{
+    Approve, Block, Decline, DropTask, Log, NewCriterion, NewTask, Start, Ticks, Unblock,
+};
 use crate::{Error, Result, Workspace};
 
-/// What a decision's form holds besides the operation's own arguments.
-#[derive(Deserialize)]
-struct Pressed {
-    verdict: Verdict,
-    /// A verdict from a page is always bound to the proposal that was on it.
-    #[serde(rename = "expect")]
-    _binding: String,
+/// The operation's result.
+pub fn perform(workspace: &Workspace, action: &str, form: &Form) -> Result<Value> {
+    if !form.text("part").is_empty() {
+        workspace.rely_on(form.arguments()?);
+    }
+    let result = match action {
+        "decide" => decide(workspace, form),
+        "send" => send(workspace, form),
+        "ack" => told(form.arguments::<Ack>()?.run(workspace)),
+        "add-task" => told(form.required::<NewTask>("title")?.run(workspace)),
+        "add-note" => told(form.required::<NewNote>("title")?.run(workspace)),
+        "start" => told(form.arguments::<Start>()?.run(workspace)),
+        "release" => told(form.arguments::<Target>()?.release(workspace)),
+        "reopen" => told(form.arguments::<Target>()?.reopen(workspace)),
+        "block" => told(form.required::<Block>("text")?.run(workspace)),
+        "unblock" => told(form.arguments::<Unblock>()?.run(workspace)),
+        "drop" => told(form.arguments::<DropTask>()?.run(workspace)),
+        "tick" => told(form.arguments::<Ticks>()?.tick(workspace)),
+        "untick" => told(form.arguments::<Ticks>()?.untick(workspace)),
+        "criterion" => told(form.required::<NewCriterion>("text")?.run(workspace)),
+        "log" => told(form.required::<Log>("text")?.run(workspace)),
+        "set" => set(workspace, form),
+        "done" => told(form.arguments::<Done>()?.run(workspace)),
+        "recheck" => told(form.arguments::<Recheck>()?.run(workspace)),
+        "confirm" => told(form.arguments::<Confirm>()?.run(workspace)),
+        "archive" => told(form.arguments::<Archive>()?.run(workspace)),
+        "open" => editors::open(workspace, form.text("id"))
+            .map(|record| json!({"summary": "opened", "path": record.path, "title": record.title})),
+        _ => Err(Error::failed("NOT_FOUND", "there is no such action")),
+    };
+    Ok(workspace.with_masking_reported(result?))
 }
 
-fn read<T: DeserializeOwned>(form: &[u8]) -> Result<T> {
-    serde_urlencoded::from_bytes(form)
-        .map_err(|error| Error::usage("USAGE", error.to_string()).hint("Load the page again."))
+fn told(result: Result<impl Serialize>) -> Result<Value> {
+    result.map(|value| json!(value))
 }
 
-pub fn decide(workspace: &Workspace, form: &[u8]) -> Result<&'static str> {
-    match read::<Pressed>(form)?.verdict {
-        Verdict::Approved => {
-            let approve = read::<Approve>(form)?;
-            // A browser sends the box even if nothing was typed in it.
-            Approve { text: approve.text.filter(|text| !text.trim().is_empty()), ..approve }.run(workspace)
-        }
-        Verdict::Revised => read::<Decline>(form)?.revise(workspace),
-        Verdict::Rejected => read::<Decline>(form)?.reject(workspace),
-    }?;
-    Ok("/approvals")
+fn decide(workspace: &Workspace, form: &Form) -> Result<Value> {
+    #[derive(serde::Deserialize)]
+    struct Pressed {
+        verdict: Verdict,
+        /// A verdict from a page is always bound to the proposal that was on it.
+        #[serde(rename = "expect")]
+        _binding: String,
+    }
+    told(match form.arguments::<Pressed>()?.verdict {
+        Verdict::Approved => form.arguments::<Approve>()?.run(workspace),
+        Verdict::Revised => form.arguments::<Decline>()?.revise(workspace),
+        Verdict::Rejected => form.arguments::<Decline>()?.reject(workspace),
+    })
 }
 
-pub fn send(workspace: &Workspace, form: &[u8]) -> Result<&'static str> {
-    let message = read::<NewMessage>(form)?;
-    // A browser sends every line end as CRLF.
-    NewMessage { text: with_lf(&message.text).into_owned(), ..message }.run(workspace)?;
-    Ok("/messages")
+/// A reply handles the messages that were on screen when it was begun.
+fn send(workspace: &Workspace, form: &Form) -> Result<Value> {
+    let (sent, answered) = (form.required::<NewMessage>("text")?.run(workspace)?, form.arguments::<Ack>()?);
+    if !answered.ack.is_empty() {
+        // The reply has gone, so this must not look like a failure. What still waits is on the page.
+        let _ = answered.run(workspace);
+    }
+    Ok(json!(sent))
+}
+
+/// It sets the part of the task that the form says it saw.
+fn set(workspace: &Workspace, form: &Form) -> Result<Value> {
+    let assignment = format!("{}={}", form.text("part"), form.text("value").trim());
+    told(Set { id: form.text("id").to_owned(), set: vec![assignment] }.run(workspace))
 }

@@ -3,11 +3,12 @@
 use std::sync::{Mutex, PoisonError};
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::Served;
+use super::render::Renderer;
+use super::{ASSETS, Served, pages};
 use crate::record::digest::digest;
 use crate::record::name::random;
 
@@ -67,7 +68,7 @@ impl Guard {
     }
 
     /// The answer to a request that goes no further.
-    fn intercept(&self, request: &Request) -> Option<Response> {
+    fn intercept(&self, request: &Request, renderer: &Renderer) -> Option<Response> {
         let value = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
         // Any other name is a site that has pointed its DNS here.
         let host = value("host").filter(|host| {
@@ -81,12 +82,12 @@ impl Guard {
         if host.is_none() || !is_own || is_embedded {
             return Some((StatusCode::FORBIDDEN, "This request comes from another site.\n").into_response());
         }
-        let token = request
-            .uri()
-            .query()
-            .into_iter()
-            .flat_map(|query| query.split('&'))
-            .find_map(|pair| pair.strip_prefix("token="));
+        let query: Vec<(String, String)> =
+            serde_urlencoded::from_str(request.uri().query().unwrap_or_default()).unwrap_or_default();
+        let given =
+            |wanted: &str| query.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.trim());
+        // The whole address may have been pasted.
+        let token = given("token").and_then(|token| token.rsplit("token=").next());
         let is_single_use = |token: &str| {
             self.single_use
                 .lock()
@@ -96,7 +97,8 @@ impl Guard {
         };
         if token.is_some_and(|token| reads && (is_same(token, &self.token) || is_single_use(token))) {
             let cookie = format!("{}{}; Path=/; HttpOnly; SameSite=Strict", self.cookie_name(), self.session);
-            return Some(([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response());
+            let page = given("then").filter(|page| is_own_page(page)).unwrap_or("/");
+            return Some(([(header::SET_COOKIE, cookie)], Redirect::to(page)).into_response());
         }
         let mut cookies = request
             .headers()
@@ -109,18 +111,22 @@ impl Guard {
                 .strip_prefix(&self.cookie_name())
                 .is_some_and(|session| is_same(session, &self.session))
         });
-        (!is_admitted).then(|| {
-            (
-                StatusCode::UNAUTHORIZED,
-                "Open the address that `galpi serve` printed, or paste it into the address bar.\n",
-            )
-                .into_response()
-        })
+        if is_admitted || ASSETS.iter().any(|(path, ..)| *path == request.uri().path()) {
+            return None;
+        }
+        let wanted = request.uri().path_and_query().map(|page| page.as_str()).filter(|_| token.is_none());
+        Some(renderer.entrance(given("then").or(wanted).unwrap_or("/")))
     }
 }
 
+fn is_own_page(address: &str) -> bool {
+    address
+        .parse::<Uri>()
+        .is_ok_and(|uri| uri.authority().is_none() && pages::ALL.iter().any(|(path, _)| *path == uri.path()))
+}
+
 pub async fn admit(State(shared): Served, request: Request, next: Next) -> Response {
-    let mut response = match shared.guard.intercept(&request) {
+    let mut response = match shared.guard.intercept(&request, &shared.renderer) {
         Some(response) => response,
         None => next.run(request).await,
     };

@@ -1,30 +1,56 @@
 //! The console: the workspace in a browser, served on the loopback address from the one binary.
 
 mod actions;
-mod drawing;
+mod address;
+mod editors;
+mod files;
+mod form;
+mod graph;
 mod guard;
 mod hints;
 mod markdown;
 mod pages;
+mod receipts;
 mod render;
+mod runs;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Path, Query, RawForm, State};
-use axum::http::{StatusCode, Uri, header};
+use axum::extract::{DefaultBodyLimit, Path, RawForm, State};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 
 use crate::workspace::Options;
-use crate::workspace::records::attachment;
 use crate::workspace::upkeep::HostedWatcher;
 use crate::{Error, Result, Workspace};
+use files::Files;
+use form::Form;
 use guard::Guard;
-use pages::{Arguments, Page};
-use render::Renderer;
+use pages::Page;
+use receipts::Receipts;
+use render::{Frame, Renderer};
+use runs::Runs;
 
+const CSS: &str = "text/css; charset=utf-8";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+/// They hold nothing of the workspace, and the page that asks for the token needs them.
+const ASSETS: [(&str, &str, &str); 10] = [
+    ("/icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
+    ("/console.css", CSS, include_str!("assets/console.css")),
+    ("/prose.css", CSS, include_str!("assets/prose.css")),
+    ("/console.js", SCRIPT, include_str!("assets/console.js")),
+    ("/board.js", SCRIPT, include_str!("assets/board.js")),
+    ("/drafts.js", SCRIPT, include_str!("assets/drafts.js")),
+    ("/forms.js", SCRIPT, include_str!("assets/forms.js")),
+    ("/live.js", SCRIPT, include_str!("assets/live.js")),
+    ("/patch.js", SCRIPT, include_str!("assets/patch.js")),
+    ("/pointer.js", SCRIPT, include_str!("assets/pointer.js")),
+];
+/// The script sends this with a form: the name under which it is done once.
+const ONCE: &str = "galpi-once";
 const MAX_REQUEST_BYTES: usize = 1 << 20;
 
 pub struct Console {
@@ -37,6 +63,9 @@ struct Shared {
     guard: Guard,
     renderer: Renderer,
     watcher: HostedWatcher,
+    files: Files,
+    receipts: Receipts,
+    runs: Runs,
 }
 
 type Served = State<Arc<Shared>>;
@@ -60,6 +89,9 @@ impl Console {
             guard: Guard::new(port),
             renderer: Renderer::new(&options),
             watcher: HostedWatcher::new(options.clone()),
+            files: Files::default(),
+            receipts: Receipts::default(),
+            runs: Runs::default(),
             options,
         };
         Ok(Self { listener, shared: Arc::new(shared) })
@@ -78,43 +110,7 @@ impl Console {
     /// Serves until the process is stopped.
     pub fn run(self) -> Result<()> {
         let Self { listener, shared } = self;
-        let page = |page: Page| {
-            get(move |State(shared): Served, uri: Uri, Query(arguments): Query<Arguments>| {
-                show(shared, uri, page, arguments)
-            })
-        };
-        let asset = |kind: &'static str, text: &'static str| {
-            get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
-        };
-        let routes =
-            pages::ALL.into_iter().fold(Router::new(), |routes, (path, one)| routes.route(path, page(one)));
-        let routes = routes
-            .route("/console.css", asset("text/css; charset=utf-8", include_str!("assets/console.css")))
-            .route("/console.js", asset("text/javascript; charset=utf-8", include_str!("assets/console.js")))
-            .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
-            .route("/image/{*path}", get(image))
-            .route(
-                "/revision",
-                get(|State(shared): Served| respond(shared, |_, workspace| workspace.read().revision())),
-            )
-            .route(
-                "/decide",
-                post(|State(shared): Served, RawForm(form): RawForm| {
-                    respond(shared, move |_, workspace| actions::decide(workspace, &form).map(Redirect::to))
-                }),
-            )
-            .route(
-                "/send",
-                post(|State(shared): Served, RawForm(form): RawForm| {
-                    respond(shared, move |_, workspace| actions::send(workspace, &form).map(Redirect::to))
-                }),
-            )
-            .fallback(|State(shared): Served| {
-                respond(shared, |_, _| Err::<(), _>(Error::failed("NOT_FOUND", "there is no such page")))
-            })
-            .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
-            .layer(axum::middleware::from_fn_with_state(Arc::clone(&shared), guard::admit))
-            .with_state(shared);
+        let routes = routes(shared);
         let serve = async {
             listener.set_nonblocking(true)?;
             axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
@@ -126,35 +122,90 @@ impl Console {
     }
 }
 
-/// Runs `work` on a workspace that is opened for this request, off the thread that serves.
-async fn respond<T: IntoResponse>(
+fn routes(shared: Arc<Shared>) -> Router {
+    let mut routes = Router::new();
+    for (path, page) in pages::ALL {
+        routes = routes.route(path, get(move |State(shared): Served, uri: Uri| show(shared, uri, page)));
+    }
+    for (path, kind, text) in ASSETS {
+        routes = routes.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }));
+    }
+    for prefix in [files::PICTURES, files::DOCUMENTS] {
+        routes = routes.route(&format!("{prefix}{{*path}}"), get(file));
+    }
+    let nowhere = |State(shared): Served| {
+        respond(shared, Frame::Page, |_| Err(Error::failed("NOT_FOUND", "there is no such page")))
+    };
+    routes
+        .route("/do/{action}", post(act))
+        .route("/cancel/{run}", post(cancel))
+        .fallback(nowhere)
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .layer(axum::middleware::from_fn_with_state(Arc::clone(&shared), guard::admit))
+        .with_state(shared)
+}
+
+impl Shared {
+    /// Each request opens its own, and so sees the settings as they are.
+    fn workspace(&self) -> Result<Workspace> {
+        Workspace::open(self.options.clone())
+    }
+}
+
+/// Runs `work` off the thread that serves.
+async fn respond(
     shared: Arc<Shared>,
-    work: impl FnOnce(&Shared, &Workspace) -> Result<T> + Send + 'static,
+    frame: Frame,
+    work: impl FnOnce(&Shared) -> Result<Response> + Send + 'static,
 ) -> Response {
     let answer = move || {
         shared.watcher.ensure_running();
-        let result = Workspace::open(shared.options.clone()).and_then(|workspace| work(&shared, &workspace));
-        result.map_or_else(|error| shared.renderer.error_page(&error), IntoResponse::into_response)
+        work(&shared).unwrap_or_else(|error| shared.renderer.error(frame, &error))
     };
     tokio::task::spawn_blocking(answer)
         .await
         .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
-async fn show(shared: Arc<Shared>, uri: Uri, page: Page, arguments: Arguments) -> Response {
-    respond(shared, move |shared, workspace| shared.renderer.page(workspace, page, &uri, &arguments)).await
-}
-
-async fn image(State(shared): Served, Path(path): Path<String>) -> Response {
-    respond(shared, move |_, workspace| {
-        let kind = markdown::image_type(&path)
-            .ok_or_else(|| Error::failed("NOT_FOUND", "only pictures are served"))?;
-        // An SVG that is opened by itself is a document, and could hold a script.
-        let headers = [
-            (header::CONTENT_TYPE, kind),
-            (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'; style-src 'unsafe-inline'"),
-        ];
-        Ok((headers, attachment(&workspace.read(), &path)?))
+async fn show(shared: Arc<Shared>, uri: Uri, page: Page) -> Response {
+    respond(shared, Frame::Page, move |shared| {
+        shared.renderer.page(&shared.workspace()?, page, &uri, &shared.runs)
     })
     .await
+}
+
+async fn file(State(shared): Served, Path(path): Path<String>) -> Response {
+    respond(shared, Frame::Page, move |shared| shared.files.serve(shared.workspace()?.layout(), &path)).await
+}
+
+/// The script is told what came of it. Without the script, the browser goes back to the page that it was on.
+async fn act(
+    State(shared): Served,
+    Path(action): Path<String>,
+    headers: HeaderMap,
+    RawForm(body): RawForm,
+) -> Response {
+    let value = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).map(str::to_owned);
+    let (once, back) = (value(ONCE), value("referer").and_then(|page| page.parse::<Uri>().ok()));
+    let frame = if once.is_some() { Frame::Notice } else { Frame::Page };
+    respond(shared, frame, move |shared| {
+        let form = Form::read(&body)?;
+        let result = shared.receipts.once(once.as_deref().unwrap_or_default(), || {
+            let options = Options { progress: shared.runs.begin(), ..shared.options.clone() };
+            actions::perform(&Workspace::open(options)?, &action, &form)
+        })?;
+        match frame {
+            Frame::Notice => shared.renderer.outcome(&action, &result),
+            Frame::Page => Ok(Redirect::to(
+                back.as_ref().and_then(Uri::path_and_query).map_or("/", |page| page.as_str()),
+            )
+            .into_response()),
+        }
+    })
+    .await
+}
+
+async fn cancel(State(shared): Served, Path(run): Path<String>) -> StatusCode {
+    shared.runs.cancel(&run);
+    StatusCode::NO_CONTENT
 }

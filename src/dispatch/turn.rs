@@ -168,7 +168,7 @@ impl Agent<'_> {
             .env("GALPI_DIR", root)
             .env("GALPI_RUN", &run.id);
         let is_cancelled = || self.workspace.options().progress.is_cancelled();
-        match process::run(command, Some(input), agent.timeout.0, &is_cancelled) {
+        match process::run(command, Some(input), agent.timeout.0, &|_| is_cancelled()) {
             Err(cause) => {
                 Run { result: Outcome::Failed, output: format!("{}: {cause}", agent.run[0]), ..run }
             }

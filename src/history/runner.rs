@@ -64,7 +64,10 @@ pub fn run(
     progress.begin(&format!("Running {}", planned.name), None);
     let mut command = script::command(&check.command);
     command.current_dir(folder);
-    let finished = process::run(command, None, check.timeout, &|| progress.is_cancelled());
+    let finished = process::run(command, None, check.timeout, &|so_far| {
+        progress.output(&|| masker.tail(&so_far()));
+        progress.is_cancelled()
+    });
     progress.end();
     let finished =
         finished.map_err(|cause| Error::io(format_args!("run check `{}`", planned.name), &cause))?;

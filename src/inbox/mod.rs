@@ -3,12 +3,10 @@
 mod mail;
 mod mailbox;
 pub mod runs;
-mod threads;
 mod timetable;
 mod traffic;
 
 pub use mail::Mail;
 pub use mailbox::{FullMessage, Mailbox};
-pub use threads::{Thread, threads};
 pub use timetable::{NextRun, next_run};
 pub use traffic::Traffic;

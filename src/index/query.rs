@@ -247,6 +247,19 @@ impl Index {
         self.with_names_between(kinds, role, name, name, -1)
     }
 
+    /// The same, the most recently edited first.
+    pub fn recent_with_name(&self, kind: Kind, role: Role, name: &str, limit: usize) -> Result<Vec<Entry>> {
+        let rest = "names n CROSS JOIN records r ON r.id = n.record WHERE n.role = ? AND n.name = ? AND n.kind = ? ORDER BY r.modified DESC LIMIT ?";
+        self.select(&[kind], rest, (role as i64, name, kind as i64, i64::try_from(limit).unwrap_or(-1)))
+    }
+
+    /// The keys of the records whose id or title holds the folded `text`.
+    pub fn keys_called(&self, kind: Kind, text: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT record FROM names WHERE role IN (?, ?) AND kind = ? AND instr(name, ?)";
+        let values = (Role::Id as i64, Role::Title as i64, kind as i64, text);
+        self.run(&[kind], |database| collect(&database.connection, sql, values, |row| Ok(row.get(0)?)))
+    }
+
     pub fn has_name(&self, kind: Kind, role: Role, name: &str) -> Result<bool> {
         Ok(!self.with_names_between(&[kind], role, name, name, 1)?.is_empty())
     }

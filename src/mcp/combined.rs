@@ -67,7 +67,7 @@ pub struct PagedPlan {
 
 impl PlanOrVerdict {
     pub fn run(&self, workspace: &Workspace, page: Page) -> Result<PagedPlan> {
-        let (planning, workers) = (self.request.planning(&workspace.read())?, self.request.workers.into());
+        let (planning, workers) = (self.request.planning(&workspace.read())?, self.request.workers());
         let (mut plan, valid) = match &self.validate {
             Some(order) => planning.validate(order, workers)?,
             None => (planning.plan(workers)?, true),

@@ -6,9 +6,11 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::Board;
-use super::readiness::Tie;
-use crate::record::Status;
+use super::readiness::{Tie, waiters, waits};
+use crate::Result;
+use crate::index::{Entry, Index};
 use crate::record::text::{clip, one_line};
+use crate::record::{Status, Task};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Diagram {
@@ -33,42 +35,32 @@ pub struct DiagramEdge {
     pub tie: Tie,
 }
 
-impl Board {
-    /// The tasks within `depth` steps of `centre`, either way, the nearest first.
-    pub fn around(&self, centre: usize, depth: usize) -> Vec<usize> {
-        let mut neighbours = vec![Vec::new(); self.tasks.len()];
-        for (node, on) in (0..self.tasks.len())
-            .flat_map(|node| self.graph.waits(node).filter_map(move |(on, _)| Some((node, on?))))
-        {
-            neighbours[node].push(on);
-            neighbours[on].push(node);
+/// The tasks within `depth` steps of `centre`, either way, the nearest first.
+pub fn around(index: &Index, centre: Entry<Task>, depth: usize) -> Result<Vec<Entry<Task>>> {
+    let mut seen = foldhash::HashSet::from_iter([centre.key]);
+    let (mut found, mut queue) = (Vec::new(), VecDeque::from([(centre, 0)]));
+    while let Some((task, steps)) = queue.pop_front() {
+        if steps < depth {
+            let mut neighbours = waiters(index, &task)?;
+            neighbours.extend(waits(index, &task)?.into_iter().filter_map(|wait| wait.task));
+            neighbours.retain(|other| seen.insert(other.key));
+            neighbours.sort_unstable_by(|a, b| a.id().cmp(b.id()));
+            queue.extend(neighbours.into_iter().map(|other| (other, steps + 1)));
         }
-        let (mut found, mut queue) = (Vec::new(), VecDeque::from([(centre, 0)]));
-        let mut seen: foldhash::HashSet<usize> = [centre].into_iter().collect();
-        while let Some((node, steps)) = queue.pop_front() {
-            found.push(node);
-            neighbours[node].sort_unstable_by_key(|other| self.tasks[*other].id());
-            queue.extend(
-                neighbours[node]
-                    .iter()
-                    .filter(|other| steps < depth && seen.insert(**other))
-                    .map(|other| (*other, steps + 1)),
-            );
-        }
-        found
+        found.push(task);
     }
+    Ok(found)
+}
 
-    pub fn diagram(&self, nodes: &[usize], total: usize) -> Diagram {
-        let places: foldhash::HashMap<usize, usize> = nodes.iter().copied().zip(0..).collect();
-        let edges = nodes
-            .iter()
-            .zip(0..)
-            .flat_map(|(node, to)| self.graph.waits(*node).map(move |(on, tie)| (on, to, tie)));
-        let mut edges: Vec<DiagramEdge> = edges
-            .filter_map(|(on, to, tie)| Some(DiagramEdge { from: *places.get(&on?)?, to, tie }))
-            .collect();
+impl Board {
+    /// `total` is the number of tasks that these were taken from.
+    pub fn diagram(&self, total: usize) -> Diagram {
+        let into = |to: usize| {
+            self.graph.waits(to).filter_map(move |(on, tie)| Some(DiagramEdge { from: on?, to, tie }))
+        };
+        let mut edges: Vec<DiagramEdge> = (0..self.tasks.len()).flat_map(into).collect();
         edges.sort_by_key(|edge| (edge.from, edge.to));
-        let nodes = nodes.iter().map(|node| &self.tasks[*node]).map(|task| DiagramNode {
+        let nodes = self.tasks.iter().map(|task| DiagramNode {
             id: task.id().to_owned(),
             title: task.title.clone(),
             status: task.detail.status,

@@ -3,6 +3,7 @@
 mod board;
 mod calendar;
 mod cycle;
+mod deadlines;
 mod diagram;
 mod estimates;
 mod graph;
@@ -20,7 +21,7 @@ mod workers;
 
 pub use board::{Board, cycle_problem, describe_cycle, unresolved_problem};
 pub use cycle::cycle_through;
-pub use diagram::Diagram;
+pub use diagram::{Diagram, around};
 pub use estimates::Estimates;
 pub use graph::Graph;
 pub use input::{Input, Proposal};

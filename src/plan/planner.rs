@@ -8,7 +8,7 @@ use super::calendar::Calendar;
 use super::readiness::put_off_until;
 use super::scope::Scope;
 use super::{Board, Reason, describe_cycle};
-use crate::record::time::format_minutes;
+
 use crate::record::{Problem, Status};
 use crate::store::Settings;
 use crate::{Error, Result};
@@ -30,6 +30,8 @@ pub struct Plan {
     /// What the estimates were multiplied by.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub calibration: Option<f64>,
+    #[serde(skip)]
+    pub workers: usize,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -60,6 +62,9 @@ pub struct OrderedTask {
     pub due_after: Option<i64>,
     #[serde(skip)]
     pub minutes_late: Option<u64>,
+    /// The deadline as it was written.
+    #[serde(skip)]
+    pub due: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -72,6 +77,11 @@ pub struct ExcludedTask {
     pub caused_by: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<String>,
+    /// The deadline as it was written.
+    #[serde(skip)]
+    pub due: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -83,6 +93,9 @@ pub struct Violation {
     /// Of DEADLINE_MISSED: by how much.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub minutes: Option<u64>,
+    /// Of a deadline: the longest tasks ahead of it, or those that keep it out of the plan.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub caused_by: Vec<String>,
     /// Of DEPENDENCY_ORDER and UNKNOWN_DEPENDENCY: what the task waits for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dependency_id: Option<String>,
@@ -113,7 +126,7 @@ pub struct Planner<'a> {
     /// Each task's place among equals: in the order of the tracker that it came from, then by id.
     pub(super) ranks: Vec<u32>,
     pub(super) calendar: Calendar,
-    now: i64,
+    pub(super) now: i64,
     calibration: Option<f64>,
 }
 
@@ -171,8 +184,7 @@ impl<'a> Planner<'a> {
         pending
     }
 
-    /// Refuses to plan around a cycle or an unknown dependency: any order would be a guess.
-    pub fn require_sound(&self) -> Result<()> {
+    fn cycles_and_unknown_dependencies(&self) -> Vec<Violation> {
         let cycles = self.board.cycles().into_iter().map(|path| Violation {
             path: Some(path.clone()),
             ..Violation::new("CYCLE", &path[0], describe_cycle(&path))
@@ -194,6 +206,12 @@ impl<'a> Planner<'a> {
         violations.sort_by(|a, b| {
             (a.code, &a.task_id, &a.dependency_id).cmp(&(b.code, &b.task_id, &b.dependency_id))
         });
+        violations
+    }
+
+    /// Refuses to plan around a cycle or an unknown dependency: any order would be a guess.
+    pub fn require_sound(&self) -> Result<()> {
+        let violations = self.cycles_and_unknown_dependencies();
         let Some(first) = violations.first() else { return Ok(()) };
         let more = if violations.len() > 1 {
             format!(" (and {} more)", violations.len() - 1)
@@ -219,11 +237,20 @@ impl<'a> Planner<'a> {
             .hint("Check days, hours, breaks and days_off under [calendar] in galpi.toml."))
     }
 
-    pub fn plan(&self, workers: usize) -> Result<Plan> {
+    pub fn plan(&self, workers: Option<usize>) -> Result<Plan> {
         self.require_sound()?;
+        self.plan_with(Vec::new(), workers)
+    }
+
+    /// Leaves out what a cycle or an unknown dependency touches, and gives those as violations.
+    pub fn plan_the_rest(&self, workers: Option<usize>) -> Result<Plan> {
+        self.plan_with(self.cycles_and_unknown_dependencies(), workers)
+    }
+
+    fn plan_with(&self, violations: Vec<Violation>, workers: Option<usize>) -> Result<Plan> {
         self.require_working_time()?;
         let ordering = self.ordering();
-        Ok(self.lay_out(&ordering.nodes, ordering.reasons, workers, Vec::new()))
+        Ok(self.lay_out(&ordering.nodes, ordering.reasons, workers, violations))
     }
 
     /// Gives times to an order that can be carried out.
@@ -231,28 +258,16 @@ impl<'a> Planner<'a> {
         &self,
         order: &[usize],
         mut reasons: Vec<Vec<Reason>>,
-        workers: usize,
+        workers: Option<usize>,
         mut violations: Vec<Violation>,
     ) -> Plan {
-        let roster = self.roster(order, workers.clamp(1, MAX_WORKERS));
+        let roster = self.roster(order, workers);
         let mut ordered_tasks = Vec::with_capacity(order.len());
         for (booking, rank) in roster.bookings.iter().zip(1..) {
             let node = order[booking.place];
             let (entry, task, job) =
                 (&self.board.tasks[node], &self.board.tasks[node].detail, self.jobs[node]);
-            let end = self.calendar.end_of(booking.start + job.work).max(job.not_before.unwrap_or(i64::MIN));
-            let minutes_late = job
-                .deadline
-                .filter(|deadline| end > *deadline)
-                .map(|deadline| (end - deadline).unsigned_abs().div_ceil(60));
-            violations.extend(minutes_late.map(|minutes| Violation {
-                minutes: Some(minutes),
-                ..Violation::new(
-                    "DEADLINE_MISSED",
-                    entry.id(),
-                    format!("{} would end {} after its deadline", entry.id(), format_minutes(minutes)),
-                )
-            }));
+            let end = self.end_time(node, booking.start);
             let mut reason_codes = std::mem::take(&mut reasons[booking.place]);
             reason_codes.extend(self.board.graph.holders(node).next().map(|_| Reason::AfterDependencies));
             reason_codes.extend(job.not_before.map(|_| Reason::NotBefore));
@@ -275,8 +290,14 @@ impl<'a> Planner<'a> {
                 override_reason: task.manual_override.as_ref().map(|found| found.reason.clone()),
                 span: booking.start..booking.start + job.work,
                 due_after: job.deadline.map(|deadline| self.calendar.work_until(deadline)),
-                minutes_late,
+                minutes_late: self.minutes_late(node, booking.start),
+                due: self.due(node),
             });
+        }
+        // A refused order has no times to judge by.
+        if order.len() == self.scope.planned.len() {
+            let overruns = self.deadlines(order, &roster).overruns;
+            violations.extend(overruns.iter().map(|overrun| self.violation(overrun)));
         }
         violations.extend(self.unreadable_values());
         Plan {
@@ -287,6 +308,7 @@ impl<'a> Planner<'a> {
             excluded_tasks: self.excluded_tasks(),
             violations,
             calibration: self.calibration,
+            workers: roster.names.len(),
         }
     }
 
@@ -333,6 +355,8 @@ impl<'a> Planner<'a> {
                 reason_codes: exclusion.reasons.clone(),
                 caused_by,
                 blocked_reason: entry.detail.blocked_reason.clone(),
+                deadline: self.jobs[node].deadline.map(|deadline| self.calendar.rfc3339(deadline)),
+                due: self.due(node),
             })
         };
         nodes.into_iter().filter_map(describe).collect()

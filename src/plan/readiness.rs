@@ -127,6 +127,21 @@ pub fn waits(index: &Index, task: &Record<Task>) -> Result<Vec<Wait>> {
     Ok(waits)
 }
 
+/// The open tasks among its [`waiters`]. The tie is what `task` is to each.
+pub fn holds_up(index: &Index, task: &Record<Task>) -> Result<Vec<Wait>> {
+    let parent =
+        task.detail.parent.as_ref().map(|parent| index.referenced::<Task>(parent)).transpose()?.flatten();
+    let tie = |waiter: &Entry<Task>| {
+        if parent.as_ref().is_some_and(|parent| parent.key == waiter.key) {
+            Tie::Child
+        } else {
+            Tie::Dependency
+        }
+    };
+    let open = waiters(index, task)?.into_iter().filter(|waiter| waiter.detail.status.is_open());
+    Ok(open.map(|waiter| (tie(&waiter), waiter)).map(|(tie, waiter)| Wait::on(waiter, tie)).collect())
+}
+
 /// The tasks that wait for `task`: those that depend on it, and its parent.
 pub fn waiters(index: &Index, task: &Record<Task>) -> Result<Vec<Entry<Task>>> {
     let mut waiters = index.pointing_at(Relation::DependsOn, task)?;

@@ -7,6 +7,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Calendar;
+use super::deadlines::{Deadlines, Overrun};
 use super::reason::explain;
 use super::{Board, Planner, Reason};
 use crate::Result;
@@ -17,6 +18,9 @@ use crate::record::{Kind, Problem, Task};
 use crate::store::Settings;
 
 const PROBLEMS_KEPT: usize = 20;
+const OVERRUNS_KEPT: usize = 12;
+/// How late a task would be is said to the hour.
+const OVERRUNS_HOLD_FOR: i64 = 3600;
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -70,6 +74,9 @@ pub struct ReadyOrder {
     /// The first few cycles and unknown references. The tasks that they touch are passed over.
     pub problems: Vec<Problem>,
     pub problems_total: usize,
+    /// The first few deadlines that are still to come and that the plan can't meet: the task's id, and why.
+    pub overruns: Vec<(String, String)>,
+    pub overruns_total: usize,
 }
 
 impl Stored for ReadyOrder {}
@@ -83,7 +90,17 @@ impl ReadyOrder {
     }
 
     fn of(board: &Board, settings: &Settings, now: &ZonedDateTime) -> Self {
-        let ordering = Planner::new(board, settings, now, None).ordering();
+        let planner = Planner::new(board, settings, now, None);
+        let ordering = planner.ordering();
+        let Deadlines { mut overruns, mut holds_for } =
+            planner.deadlines(&ordering.nodes, &planner.roster(&ordering.nodes, None));
+        overruns.retain(|overrun| overrun.deadline > planner.now);
+        overruns.sort_by_key(|overrun| overrun.deadline);
+        if let Some(first) = overruns.first() {
+            holds_for = holds_for.min(OVERRUNS_HOLD_FOR).min(first.deadline - planner.now);
+        }
+        let describe =
+            |overrun: &Overrun| (board.tasks[overrun.node].id().to_owned(), planner.describe(overrun));
         let ready: Vec<(usize, Vec<Reason>)> = ordering
             .nodes
             .into_iter()
@@ -95,12 +112,14 @@ impl ReadyOrder {
             validity: Validity::new(
                 settings,
                 now,
-                Calendar::timestamp(now.timestamp().as_second() + ordering.holds_for)
+                Calendar::timestamp(now.timestamp().as_second() + ordering.holds_for.min(holds_for))
                     .min(board.next_release(now)),
             ),
             reasons: ready.iter().map(|(_, reasons)| [0, 1, 2].map(|at| reasons.get(at).copied())).collect(),
             keys: ready.iter().map(|(node, _)| board.tasks[*node].key).collect(),
             open: board.graph.statuses.iter().filter(|status| status.is_open()).count(),
+            overruns: overruns.iter().take(OVERRUNS_KEPT).map(describe).collect(),
+            overruns_total: overruns.len(),
             problems_total: problems.len(),
             problems: problems.drain(..PROBLEMS_KEPT.min(problems.len())).collect(),
         }

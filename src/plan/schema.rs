@@ -58,7 +58,7 @@ impl Planner<'_> {
     /// Asks a model for an order, giving it the rules that the order will be judged by.
     pub fn prompt(&self) -> Result<String> {
         self.require_sound()?;
-        let plan = self.lay_out(&[], Vec::new(), 1, Vec::new());
+        let plan = self.lay_out(&[], Vec::new(), None, Vec::new());
         let mut nodes = self.scope.planned.clone();
         nodes.sort_unstable_by_key(|node| self.ranks[*node]);
         let describe = |node: usize| {

@@ -16,6 +16,8 @@ pub struct Exclusion {
 pub struct Scope {
     /// The tasks to plan, each after all that it waits for.
     pub planned: Vec<usize>,
+    /// The other open tasks, likewise, and then those in a cycle.
+    pub left_out: Vec<usize>,
     /// For each task, the open tasks that wait for it.
     pub waiters: Vec<Vec<u32>>,
     pub exclusions: Vec<Option<Box<Exclusion>>>,
@@ -34,12 +36,19 @@ impl Scope {
                 pending[node] += 1;
             }
         }
-        let mut scope = Self { planned: Vec::new(), waiters, exclusions: vec![None; graph.statuses.len()] };
+        let mut scope = Self {
+            planned: Vec::new(),
+            left_out: Vec::new(),
+            waiters,
+            exclusions: vec![None; graph.statuses.len()],
+        };
         let mut free: Vec<usize> = open().filter(|node| pending[*node] == 0).collect();
         while let Some(node) = free.pop() {
             scope.exclusions[node] = scope.exclusion(graph, ranks, node).map(Box::new);
             if scope.exclusions[node].is_none() {
                 scope.planned.push(node);
+            } else {
+                scope.left_out.push(node);
             }
             for waiter in scope.waiters[node].iter().map(|waiter| *waiter as usize) {
                 pending[waiter] -= 1;
@@ -49,6 +58,7 @@ impl Scope {
             }
         }
         for node in open().filter(|node| pending[*node] > 0) {
+            scope.left_out.push(node);
             scope.exclusions[node] =
                 Some(Box::new(Exclusion { reasons: vec![Reason::Cycle], causes: Vec::new() }));
         }

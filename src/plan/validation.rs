@@ -7,7 +7,7 @@ use crate::Result;
 impl Planner<'_> {
     /// The verdict, and whether the order can be carried out. If it can, it is given times, and an
     /// overrun is reported as in any plan.
-    pub fn validate(&self, proposed: &[String], workers: usize) -> Result<(Plan, bool)> {
+    pub fn validate(&self, proposed: &[String], workers: Option<usize>) -> Result<(Plan, bool)> {
         self.require_sound()?;
         self.require_working_time()?;
         let (board, graph) = (self.board, &self.board.graph);

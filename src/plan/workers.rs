@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::Planner;
+use super::{MAX_WORKERS, Planner};
 use crate::record::ActorName;
 use crate::record::name::fold;
 
@@ -23,13 +23,17 @@ pub struct Roster {
 
 impl Planner<'_> {
     /// `order` must have every task after those that it waits for. An assignee's tasks all go to
-    /// one worker, who bears that name unless there are more assignees than workers.
-    pub fn roster(&self, order: &[usize], workers: usize) -> Roster {
-        let assignee = |node: usize| {
-            self.board.tasks[node].detail.assignee.as_ref().map(ActorName::bare).filter(|_| workers > 1)
-        };
-        let assignees: BTreeMap<String, &str> =
-            order.iter().filter_map(|node| assignee(*node)).map(|name| (fold(name), name)).collect();
+    /// one worker, who bears that name unless there are more assignees than workers. By default
+    /// there is a worker for each assignee.
+    pub fn roster(&self, order: &[usize], workers: Option<usize>) -> Roster {
+        let written = |node: usize| self.board.tasks[node].detail.assignee.as_ref().map(ActorName::bare);
+        let mut assignees: BTreeMap<String, &str> =
+            order.iter().filter_map(|node| written(*node)).map(|name| (fold(name), name)).collect();
+        let workers = workers.unwrap_or(assignees.len()).clamp(1, MAX_WORKERS);
+        if workers == 1 {
+            assignees.clear();
+        }
+        let assignee = |node: usize| written(node).filter(|_| workers > 1);
         let lanes: BTreeMap<&String, usize> = assignees.keys().zip((0..workers).cycle()).collect();
         let mut names: Vec<String> = assignees
             .values()

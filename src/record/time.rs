@@ -256,6 +256,18 @@ pub fn format_minutes(minutes: u64) -> String {
     }
 }
 
+/// "40 minutes", "5 hours", "2 days 3 hours", "12 days": rounded up, and the finer the shorter it is.
+pub fn format_delay(minutes: u64) -> String {
+    let count = |number: u64, unit: &str| super::text::count(number as usize, unit);
+    let hours = minutes.div_ceil(60);
+    match (hours / 24, hours % 24) {
+        _ if minutes < 120 => count(minutes, "minute"),
+        (0, hours) => count(hours, "hour"),
+        (days @ ..7, hours @ 1..) => format!("{} {}", count(days, "day"), count(hours, "hour")),
+        _ => count(hours.div_ceil(24), "day"),
+    }
+}
+
 /// RFC 3339 to the second, with the local offset.
 pub fn rfc3339(time: &ZonedDateTime) -> String {
     time.strftime("%FT%T%:z").to_string()

@@ -53,6 +53,9 @@ pub fn gather(
     let blocked = |(task, why): &(Ref, String)| {
         Attention::about("BLOCKED", &task.id, format!("{task} is blocked: {why}"))
     };
+    // A deadline at risk says both its date and its block.
+    let is_at_risk = |task: &Ref| ready_order.overruns.iter().any(|(id, _)| *id == task.id);
+    let due_soon = overview.due_soon.without(|(task, _)| is_at_risk(task));
     let sorts = [
         sort(
             "BROKEN_HISTORY",
@@ -86,14 +89,27 @@ pub fn gather(
         sort("APPROVAL_WAITING", approvals(sources)?, ("proposal", "to look at", call!("approvals").into())),
         sort(
             "OVERDUE",
-            overview.overdue.map(|(task, at)| {
+            overview.overdue.map(|(task, at, held_up)| {
+                let (when, held_up) = (relative(*at, now), held_up.as_deref().unwrap_or_default());
                 Attention::about(
                     "OVERDUE",
                     &task.id,
-                    format!("{task} is overdue: it was due {}.", relative(*at, now)),
+                    format!("{task} is overdue: it was due {when}{held_up}."),
                 )
             }),
-            ("task", "overdue", call!("task list --due").into()),
+            ("task", "overdue", call!("task list --overdue").into()),
+        ),
+        sort(
+            "DEADLINE_AT_RISK",
+            Few {
+                first: ready_order
+                    .overruns
+                    .iter()
+                    .map(|(id, why)| Attention::about("DEADLINE_AT_RISK", id, format!("{why}.")))
+                    .collect(),
+                total: ready_order.overruns_total,
+            },
+            ("deadline", "at risk", call!("plan").into()),
         ),
         sort(
             "BROKEN_FILE",
@@ -110,7 +126,7 @@ pub fn gather(
         ),
         sort(
             "DUE_SOON",
-            overview.due_soon.map(|(task, at)| {
+            due_soon.map(|(task, at)| {
                 Attention::about("DUE_SOON", &task.id, format!("{task} is due {}.", relative(*at, now)))
             }),
             ("task", "due within two days", call!("task list --due").into()),
@@ -137,7 +153,7 @@ pub fn gather(
         ),
         sort(
             "BLOCKED",
-            overview.blocked.map(blocked),
+            overview.blocked.without(|(task, _)| is_at_risk(task)).map(blocked),
             ("task", "blocked", call!("task list --status blocked").into()),
         ),
     ];

@@ -41,6 +41,13 @@ pub struct Few<T> {
 }
 
 impl<T> Few<T> {
+    pub fn without(&self, is_said: impl Fn(&T) -> bool) -> Self
+    where
+        T: Clone,
+    {
+        let first = Vec::from_iter(self.first.iter().filter(|item| !is_said(item)).cloned());
+        Self { total: self.total - (self.first.len() - first.len()), first }
+    }
     pub fn map<U>(&self, change: impl FnMut(&T) -> U) -> Few<U> {
         Few { first: self.first.iter().map(change).collect(), total: self.total }
     }
@@ -76,7 +83,8 @@ pub struct Overview {
     pub counts: Counts,
     /// The paths of active and staged tasks with who holds them: each holder's latest few.
     pub in_hand: Vec<(String, Option<ActorName>)>,
-    pub overdue: Few<(Ref, Timestamp)>,
+    /// Each with the end of a sentence on what holds it up, if anything does.
+    pub overdue: Few<(Ref, Timestamp, Option<String>)>,
     pub due_soon: Few<(Ref, Timestamp)>,
     pub blocked: Explained,
     pub closed: Closed,
@@ -109,17 +117,19 @@ impl Overview {
         let in_sight = || board.tasks.iter().filter(|task| !task.archived);
         let with = |status: Status| in_sight().filter(move |task| task.detail.status == status);
 
-        let mut deadlines: Vec<(Timestamp, &Entry<Task>)> = in_sight()
-            .filter(|task| task.detail.status.is_open())
-            .filter_map(|task| Some((task.detail.deadline?.end(zone), task)))
+        let is_open =
+            |node: &usize| board.tasks[*node].detail.status.is_open() && !board.tasks[*node].archived;
+        let mut deadlines: Vec<(Timestamp, usize)> = (0..board.tasks.len())
+            .filter(is_open)
+            .filter_map(|node| Some((board.tasks[node].detail.deadline?.end(zone), node)))
             .collect();
-        deadlines.sort_by(|a, b| (a.0, a.1.id()).cmp(&(b.0, b.1.id())));
+        deadlines.sort_by_key(|(at, node)| (*at, board.tasks[*node].id()));
         let soon_from = |deadline: Timestamp| deadline.checked_sub(DUE_SOON).unwrap_or(Timestamp::MIN);
         let due = |is_overdue: bool| {
             deadlines
                 .iter()
                 .filter(move |(at, _)| (*at <= instant) == is_overdue && soon_from(*at) <= instant)
-                .map(|(at, task)| (task.to_ref(), *at))
+                .collect::<Few<_>>()
         };
         let turning_points = deadlines.iter().flat_map(|(at, _)| [soon_from(*at), *at]);
 
@@ -148,8 +158,8 @@ impl Overview {
                 done: with(Status::Done).count(),
             },
             in_hand: latest_of_each_holder(with(Status::Active).chain(with(Status::Staged)).collect()),
-            overdue: due(true).collect(),
-            due_soon: due(false).collect(),
+            overdue: due(true).map(|(at, node)| (board.tasks[*node].to_ref(), *at, held_up(board, *node))),
+            due_soon: due(false).map(|(at, node)| (board.tasks[*node].to_ref(), *at)),
             blocked: blocked.into_iter().map(with_blocked_reason).collect(),
             closed,
             broken_history: chain
@@ -161,6 +171,14 @@ impl Overview {
             tasks_added_since: in_sight().filter(is_new).count(),
         })
     }
+}
+
+fn held_up(board: &Board, node: usize) -> Option<String> {
+    if board.tasks[node].detail.status == Status::Blocked {
+        return Some(format!(", and is blocked: {}", with_blocked_reason(&board.tasks[node]).1));
+    }
+    let first = &board.tasks[board.graph.holders(node).flatten().next()?];
+    Some(format!(", and waits for {}, which is {}", first.to_ref(), first.detail.status))
 }
 
 fn with_blocked_reason(task: &Entry<Task>) -> (Ref, String) {

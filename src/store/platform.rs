@@ -283,16 +283,23 @@ pub fn lower_thread_priority() {
     let _ = rustix::process::setpriority_process(None, 19);
 }
 
-/// Opens `address` in the user's browser.
-pub fn browser(address: &str) -> Command {
+/// Opens an address or a file in the program that the user has for it.
+pub fn open(target: &std::ffi::OsStr) -> io::Result<()> {
     let (program, before): (&str, &[&str]) = match std::env::consts::OS {
         "macos" => ("open", &[]),
         "windows" => ("rundll32", &["url.dll,FileProtocolHandler"]),
         _ => ("xdg-open", &[]),
     };
-    let mut command = Command::new(program);
-    command.args(before).arg(address);
-    command
+    let quiet = std::process::Stdio::null;
+    let mut opener = Command::new(program)
+        .args(before)
+        .arg(target)
+        .stdin(quiet())
+        .stdout(quiet())
+        .stderr(quiet())
+        .spawn()?;
+    std::thread::spawn(move || opener.wait());
+    Ok(())
 }
 
 /// A process, told from a later one with its number by when it started.

@@ -19,12 +19,13 @@ pub struct Finished {
     pub duration: Duration,
 }
 
-/// Without `input`, the program has no standard input.
+/// Without `input`, the program has no standard input. `should_stop` is asked often, and may look at
+/// what has come of it so far.
 pub fn run(
     mut command: Command,
     input: Option<String>,
     timeout: Duration,
-    is_cancelled: &dyn Fn() -> bool,
+    should_stop: &dyn Fn(&dyn Fn() -> Finished) -> bool,
 ) -> io::Result<Finished> {
     let (mut pipe, pipe_end) = io::pipe()?;
     command.stdout(pipe_end.try_clone()?).stderr(pipe_end).stdin(Stdio::null());
@@ -51,10 +52,19 @@ pub fn run(
         }
     });
 
+    let so_far = || {
+        let output = Vec::from_iter(held.lock().unwrap_or_else(PoisonError::into_inner).iter().copied());
+        Finished {
+            exit_code: None,
+            is_output_cut: output.len() >= HELD_BYTES,
+            output,
+            duration: started.elapsed(),
+        }
+    };
     let status = loop {
         if let Some(status) = group.try_wait()? {
             break Some(status);
-        } else if started.elapsed() >= timeout || is_cancelled() {
+        } else if started.elapsed() >= timeout || should_stop(&so_far) {
             break None;
         }
         std::thread::sleep(
@@ -65,11 +75,5 @@ pub fn run(
     drop(group);
     // A process that left the group may keep the pipe open for ever.
     let _ = closed.recv_timeout(Duration::from_millis(500));
-    let output: Vec<u8> = std::mem::take(&mut *held.lock().unwrap_or_else(PoisonError::into_inner)).into();
-    Ok(Finished {
-        exit_code: status.map(platform::exit_code),
-        is_output_cut: output.len() >= HELD_BYTES,
-        output,
-        duration,
-    })
+    Ok(Finished { exit_code: status.map(platform::exit_code), duration, ..so_far() })
 }

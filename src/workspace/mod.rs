@@ -15,13 +15,13 @@ pub mod summary;
 pub mod tasks;
 pub mod upkeep;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::{Timestamp, ZonedDateTime};
 
-pub use access::{Options, Reader, client_name};
+pub use access::{Options, Reader, Seen, client_name};
 pub(crate) use access::{Records, Session, Worktrees};
 pub use arguments::{Number, Page, Target};
 
@@ -43,6 +43,7 @@ pub struct Workspace {
     masker: OnceCell<Masker>,
     /// What has been masked in the caller's text, and not reported yet.
     masked: RefCell<BTreeSet<String>>,
+    seen: Cell<Option<Seen>>,
 }
 
 impl Workspace {
@@ -51,8 +52,13 @@ impl Workspace {
         let records = Records::open(&options.folder, &options)?;
         let worktrees = Worktrees::around(&records.layout.root);
         let agent = access::calling_agent(&options, worktrees.name());
-        let (person, masker, masked) = Default::default();
-        Ok(Self { records, worktrees, options, agent, person, work: None, masker, masked })
+        let (person, masker, masked, seen) = Default::default();
+        Ok(Self { records, worktrees, options, agent, person, work: None, masker, masked, seen })
+    }
+
+    /// Makes the next write refuse, once it has the lock, unless this is still so.
+    pub fn rely_on(&self, seen: Seen) {
+        self.seen.set(Some(seen));
     }
 
     /// The records as they are now: it sees every edit that was saved before this call.

@@ -40,6 +40,9 @@ impl<'a> Session<'a> {
         session.reader.index.absorb(&batch::finish_interrupted(&session.writer, &records.layout))?;
         session.settle()?;
         crate::workspace::records::finish_interrupted_move(&session);
+        if let Some(seen) = workspace.seen.take() {
+            seen.require_current(&session.reader)?;
+        }
         Ok(session)
     }
 

@@ -1,6 +1,5 @@
 //! Reading messages, and marking them handled.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -10,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::briefing::Item;
 use crate::hint::{call, hint};
-use crate::inbox::{FullMessage, Thread, threads};
-use crate::index::{Entry, OnlyKind};
+use crate::inbox::FullMessage;
+use crate::index::Entry;
 use crate::record::message::{Message, Purpose};
 use crate::record::time::rfc3339;
 use crate::record::{ActorName, Kind, Ref};
@@ -175,31 +174,4 @@ pub fn mark_handled(session: &Session<'_>, message: &Entry<Message>) -> Result<R
         if draft.before.detail.is_handled { Ok(()) } else { draft.set("handled", &now) }
     })?;
     Ok(handled.to_ref())
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Conversations {
-    pub threads: Vec<Thread>,
-    /// How many messages there are in all.
-    pub total: usize,
-    /// Those in the settings, and those that sent one of these messages.
-    pub agents: BTreeSet<String>,
-}
-
-/// Everyone's messages, handled or not, the latest first.
-pub fn conversations(reader: &Reader<'_>, page: Page) -> Result<Conversations> {
-    let mail = reader.mail()?;
-    let latest = mail.index.recent(Kind::Message, page.range().end)?.only();
-    let mut messages: Vec<FullMessage> =
-        page.of(&latest).map(|entry| mail.read(entry)).collect::<Result<_>>()?;
-    messages.sort_by_key(|message| std::cmp::Reverse(message.time));
-    let senders = messages
-        .iter()
-        .filter(|message| message.from.is_agent())
-        .map(|message| message.from.bare().to_owned());
-    Ok(Conversations {
-        agents: mail.layout.settings.agents.keys().cloned().chain(senders).collect(),
-        threads: threads(messages),
-        total: mail.index.count(Kind::Message)?,
-    })
 }

@@ -1,9 +1,11 @@
 //! Messages: sending them, reading them, and marking them handled.
 
+mod conversations;
 mod inbox;
 mod send;
 
-pub use inbox::{Ack, Acknowledged, Conversations, Inbox, InboxRequest, conversations};
+pub use conversations::{Conversations, Whose, conversations};
+pub use inbox::{Ack, Acknowledged, Inbox, InboxRequest};
 pub use send::{NewMessage, Sent};
 
 pub(crate) use inbox::mark_handled;

@@ -1,44 +1,73 @@
-//! What a rendered record needs besides its text: where its links lead, and its pictures.
+//! What a rendered record needs besides its text: where its links lead, and the files that it shows.
+
+use std::cmp::Reverse;
 
 use crate::record::Kind;
 use crate::record::link::Link;
-use crate::record::name::{join_path, split_path};
+use crate::record::name::{fold, join_path, markdown_stem, relative_path, split_path};
 use crate::search::links;
+use crate::store::Layout;
 use crate::workspace::Reader;
 use crate::{Error, Result};
 
-/// Where note tools keep pictures, from a note's folder or from one above it.
-const PICTURE_FOLDERS: [&str; 4] = ["", "attachments", "assets", "images"];
-
-/// The path of the one record to which a link in the record at `source` leads.
-pub fn follow(reader: &Reader<'_>, source: &str, link: &Link) -> Result<Option<String>> {
-    let found = links::resolve(&reader.index, source, &link.to_edge())?;
-    Ok(crate::index::references::the_one(found).map(|entry| entry.record.head.path))
+/// The path of the one record to which a link in the record at `source` leads, and the part that it names.
+pub fn follow(reader: &Reader<'_>, source: &str, link: &Link) -> Result<Option<(String, Option<String>)>> {
+    let (edge, found) = links::follow(&reader.index, source, link.to_edge())?;
+    Ok(crate::index::references::the_one(found).map(|entry| (entry.record.head.path, edge.heading)))
 }
 
-/// The file that `![[name]]` in the record at `source` means.
-pub fn find_attachment(reader: &Reader<'_>, source: &str, name: &str) -> Option<String> {
-    let folders = std::iter::successors(Some(split_path(source).0), |folder| {
-        (!folder.is_empty()).then(|| split_path(folder).0)
-    });
-    folders
-        .flat_map(|folder| PICTURE_FOLDERS.map(|inner| join_path(&join_path(folder, inner), name)))
-        .find(|path| reader.layout.kind_at(path).is_some() && reader.layout.absolute(path).is_file())
+fn is_among_records(layout: &Layout, path: &str) -> bool {
+    layout.kind_at(path).is_some_and(|kind| kind != Kind::Checkpoint)
 }
 
 /// The bytes of a file in a record folder. A symlink must lead to a file of the same type in
 /// such a folder, or to a trusted place.
-pub fn attachment(reader: &Reader<'_>, path: &str) -> Result<Vec<u8>> {
+pub fn attachment(layout: &Layout, path: &str) -> Result<Vec<u8>> {
     let path = join_path("", path);
-    let is_among_records =
-        |path: &str| reader.layout.kind_at(path).is_some_and(|kind| kind != Kind::Checkpoint);
-    let target = reader.layout.confine(&path).ok().filter(|target| {
-        is_among_records(&path)
+    let target = layout.confine(&path).ok().filter(|target| {
+        is_among_records(layout, &path)
             && target.extension() == std::path::Path::new(&path).extension()
-            && reader.layout.relative(target).is_none_or(|inside| is_among_records(&inside))
+            && layout.relative(target).is_none_or(|inside| is_among_records(layout, &inside))
     });
     target.and_then(|target| crate::store::read_file(&target).ok()).ok_or_else(|| {
         Error::failed("NOT_FOUND", format!("{path} isn't a file among the records"))
-            .hint("Keep pictures beside the notes.")
+            .hint("Keep pictures and documents in a folder of notes.")
     })
+}
+
+/// The files in the record folders that are no records. Note tools find one by its name, in any folder.
+pub struct Attachments(foldhash::HashMap<String, Vec<String>>);
+
+impl Attachments {
+    pub fn list(layout: &Layout) -> Self {
+        let mut by_name = foldhash::HashMap::<String, Vec<String>>::default();
+        for folder in [Kind::Note, Kind::Task].into_iter().flat_map(|kind| layout.folders(kind)) {
+            let is_inside = |entry: &walkdir::DirEntry| {
+                layout.relative(entry.path()).is_some_and(|path| is_among_records(layout, &path))
+            };
+            let files = walkdir::WalkDir::new(layout.absolute(folder))
+                .min_depth(1)
+                .into_iter()
+                .filter_entry(is_inside);
+            let paths = files
+                .flatten()
+                .filter(|entry| !entry.file_type().is_dir())
+                .filter_map(|entry| layout.relative(entry.path()));
+            for path in paths.filter(|path| markdown_stem(path).is_none()) {
+                by_name.entry(fold(split_path(&path).1)).or_default().push(path);
+            }
+        }
+        Self(by_name)
+    }
+
+    /// Of the files with the name of `path`, the one whose path ends most like it, and then the nearest.
+    pub fn meant_by(&self, path: &str) -> Option<&str> {
+        let (folder, name) = split_path(path);
+        let unlikeness = |other: &&String| {
+            let shared =
+                other.rsplit('/').zip(path.rsplit('/')).take_while(|(a, b)| fold(a) == fold(b)).count();
+            (Reverse(shared), relative_path(folder, other).matches('/').count(), (*other).clone())
+        };
+        self.0.get(&fold(name))?.iter().min_by_key(unlikeness).map(String::as_str)
+    }
 }

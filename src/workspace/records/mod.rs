@@ -18,12 +18,12 @@ pub(super) mod values;
 mod why;
 
 pub use archive::{Archive, Archived};
-pub use attachments::{attachment, find_attachment, follow};
+pub use attachments::{Attachments, attachment, follow};
 pub use changed::Changed;
 pub use context::{Context, ContextRequest, Links, LinksRequest};
 pub use edit::EditText;
 pub use export::{Exported, export};
-pub use part::Extent;
+pub use part::{Extent, cut, find_section};
 pub use relocate::{Left, Move, Moved};
 pub use search::{Found, Search};
 pub use set::Set;

@@ -70,20 +70,46 @@ pub fn span_of_lines(entry: &Head, text: &str, lines: &RangeInclusive<usize>) ->
     Ok(start..start_of(*lines.end()).unwrap_or(text.len()).max(start))
 }
 
-/// What follows the `#` of a link: a heading, headings within each other, or a block's `^id`.
 pub fn span_of_section(entry: &Head, body: &str, wanted: &str) -> Result<Range<usize>> {
-    if let Some(id) = wanted.rsplit('#').next().and_then(|last| last.trim().strip_prefix('^')) {
-        return span_of_block(body, id).ok_or_else(|| {
-            Error::failed("NOT_FOUND", format!("{} has no block `^{id}`", entry.id()))
-                .hint(format!("A block is named by ` ^{id}` at its end."))
-        });
+    find_section(body, wanted).ok_or_else(|| {
+        if let Some(id) = block_id(wanted) {
+            return Error::failed("NOT_FOUND", format!("{} has no block `^{id}`", entry.id()))
+                .hint(format!("A block is named by ` ^{id}` at its end."));
+        }
+        let names: Vec<String> = headings(body).map(|heading| heading.text()).collect();
+        let hint = if names.is_empty() {
+            "It has no headings.".to_owned()
+        } else {
+            format!("It has: {}.", some_of(&names, 20))
+        };
+        Error::failed("NOT_FOUND", format!("{} has no heading `{wanted}`", entry.id())).hint(hint)
+    })
+}
+
+fn block_id(wanted: &str) -> Option<&str> {
+    wanted.rsplit('#').next()?.trim().strip_prefix('^')
+}
+
+/// What follows the `#` of a link: a heading, headings within each other, or a block's `^id`. A
+/// heading is also named by its own `{#id}`, and as on GitHub the second `Notes` is `notes-1`.
+pub fn find_section(body: &str, wanted: &str) -> Option<Range<usize>> {
+    if let Some(id) = block_id(wanted) {
+        return span_of_block(body, id);
     }
     let all: Vec<_> = headings(body).map(|heading| (heading.text(), heading)).collect();
     let find = |within: Range<usize>, name: &str| {
         let inside = || all.iter().enumerate().filter(|(_, (_, heading))| within.contains(&heading.start));
+        let alike = |name: &str| {
+            let name = anchor(name);
+            inside().filter(move |(_, (text, _))| anchor(text.split("{#").next().unwrap_or_default()) == name)
+        };
+        let (folded, own_id) = (fold(name.trim()), format!("{{#{name}}}"));
+        let repeated =
+            || name.rsplit_once('-').and_then(|(name, number)| alike(name).nth(number.parse().ok()?));
         let (at, (_, found)) = inside()
-            .find(|(_, (text, _))| fold(text) == fold(name.trim()))
-            .or_else(|| inside().find(|(_, (text, _))| anchor(text) == anchor(name)))?;
+            .find(|(_, (text, _))| fold(text) == folded || text.ends_with(&own_id))
+            .or_else(|| alike(name).next())
+            .or_else(repeated)?;
         let next = all[at + 1..].iter().find(|(_, heading)| heading.level <= found.level);
         Some(found.start..next.map_or(body.len(), |(_, heading)| heading.start))
     };
@@ -95,16 +121,7 @@ pub fn span_of_section(entry: &Head, body: &str, wanted: &str) -> Result<Range<u
     // A heading can hold a `#` itself.
     let is_one_heading = all.iter().any(|(text, _)| fold(text) == fold(wanted.trim()));
     let found = if is_one_heading { None } else { nested() };
-    found.or_else(|| find(0..body.len(), wanted)).ok_or_else(|| {
-        let names: Vec<&String> = all.iter().map(|(text, _)| text).collect();
-        Error::failed("NOT_FOUND", format!("{} has no heading `{wanted}`", entry.id())).hint(
-            if names.is_empty() {
-                "It has no headings.".to_owned()
-            } else {
-                format!("It has: {}.", some_of(&names, 20))
-            },
-        )
-    })
+    found.or_else(|| find(0..body.len(), wanted))
 }
 
 /// The paragraph or list item that ends with `^id`. A table, quote or list has its id alone after it.

@@ -12,7 +12,7 @@ use crate::briefing::{Briefing, Item, Part};
 use crate::history::commits::Commit;
 use crate::history::{Evidence, Judge, Level};
 use crate::index::Entry;
-use crate::plan::readiness::{Readiness, Wait, waits};
+use crate::plan::readiness::{Readiness, Wait, holds_up, waits};
 use crate::policy::{ApprovalState, ApprovalStatus};
 use crate::record::approval::{Approval, Proposal};
 use crate::record::front_matter::{FrontMatter, fences};
@@ -61,6 +61,9 @@ pub struct ShownTask {
     /// Its dependencies and children, with their statuses.
     pub waits: Vec<Wait>,
     pub waits_total: usize,
+    /// The open tasks that wait for it.
+    #[serde(skip)]
+    pub holds_up: Vec<Wait>,
     pub deadline: Option<String>,
     pub not_before: Option<String>,
     pub importance: u8,
@@ -317,6 +320,7 @@ fn show_task(
         depends_on,
         waits,
         waits_total,
+        holds_up: holds_up(&reader.index, entry)?,
         deadline: task.deadline.map(|when| when.to_string()),
         not_before: task.not_before.map(|when| when.to_string()),
         estimate_minutes: task.estimate_minutes,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::approved::{self, ChangedLine};
 use crate::Result;
 use crate::hint::call;
-use crate::index::{Index, Mark, OnlyKind};
+use crate::index::{Entry, Index, Mark, OnlyKind};
 use crate::policy::{ApprovalState, ApprovalStatus};
-use crate::record::approval::Proposal;
+use crate::record::approval::{Approval, Proposal};
 use crate::record::{Kind, Ref, Task};
 use crate::store::Layout;
 use crate::workspace::{Page, Reader};
@@ -27,6 +28,36 @@ pub struct Pending {
     pub proposal: Proposal,
     /// The digest of the proposal, the goal and the tier as they are now.
     pub binding: String,
+    /// The verdict so far. For a proposal that waits, it is an approval that no longer holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<ChangedLine>,
+}
+
+impl Pending {
+    fn new(task: &Entry<Task>, status: ApprovalStatus) -> Self {
+        Self {
+            record: task.to_ref(),
+            effective_tier: status.tier.level,
+            tier_reason: status.tier.reason,
+            state: status.state,
+            proposal: task.detail.autonomy().proposal.clone().unwrap_or_default(),
+            binding: status.binding,
+            approval: task.detail.autonomy().approval.clone(),
+            changes: Vec::new(),
+        }
+    }
+}
+
+/// One task's proposal, waiting or not, with what has changed since it was approved.
+pub fn proposal_of(reader: &Reader<'_>, name: &str) -> Result<Pending> {
+    let task = reader.find::<Task>(name)?;
+    let mut pending = Pending::new(&task, ApprovalStatus::of(reader.layout, &task)?);
+    if pending.state == ApprovalState::Voided {
+        pending.changes = approved::changes(reader, &task, pending.effective_tier)?;
+    }
+    Ok(pending)
 }
 
 /// Proposals that wait in another worktree.
@@ -59,14 +90,7 @@ fn pending_in(layout: &Arc<Layout>, index: &Index) -> Result<Vec<Pending>> {
     for task in index.marked(Kind::Task, Mark::OpenWithProposal)?.only::<Task>() {
         let approval = ApprovalStatus::of(layout, &task)?;
         if approval.awaits_person() && task.detail.status.is_open() && !task.archived {
-            pending.push(Pending {
-                record: task.to_ref(),
-                effective_tier: approval.tier.level,
-                tier_reason: approval.tier.reason,
-                state: approval.state,
-                proposal: task.detail.autonomy().proposal.clone().unwrap_or_default(),
-                binding: approval.binding,
-            });
+            pending.push(Pending::new(&task, approval));
         }
     }
     pending.sort_by_cached_key(|one| {

@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::next::ready_order;
 use crate::Result;
 use crate::history::Level;
-use crate::index::{Entry, OnlyKind, Stored};
+use crate::index::{Entry, Index, OnlyKind, Role, Stored};
 use crate::plan::readiness::{Readiness, waits};
 use crate::plan::{Board, Validity};
+use crate::record::name::fold;
 use crate::record::{ActorName, Kind, Problem, Ref, Status, Task};
 use crate::workspace::arguments::{one_or_many, statuses};
 use crate::workspace::{Page, Reader};
@@ -42,6 +43,15 @@ pub struct TaskQuery {
     /// Only tasks with a deadline, the earliest first
     #[arg(long)]
     pub due: bool,
+    /// Only open tasks whose deadline has passed, the earliest first
+    // A tool call has `due`, which starts with these.
+    #[arg(long, conflicts_with = "ready")]
+    #[serde(skip)]
+    pub overdue: bool,
+    /// Only tasks with this in their title or id
+    #[arg(long, value_name = "TEXT")]
+    #[serde(skip)]
+    pub title: Option<String>,
     /// Done and dropped tasks too
     #[arg(long)]
     pub all: bool,
@@ -123,6 +133,45 @@ impl TaskQuery {
         Ok(list)
     }
 
+    /// A list for each of its statuses.
+    pub fn for_each_status(&self, reader: &Reader<'_>, page: Page) -> Result<Vec<TaskList>> {
+        let mut places = self.places(reader, task_order(reader)?.places)?;
+        let list = |status: &Status| {
+            self.list(reader, places.extract_if(.., |place| place.status == *status).collect(), page)
+        };
+        self.status.iter().map(list).collect()
+    }
+
+    /// The keys of all tasks that may pass the filters, if the index can tell without reading them.
+    fn candidates(&self, index: &Index) -> Result<Option<foldhash::HashSet<i64>>> {
+        let keys = if let Some(title) = &self.title {
+            index.keys_called(Kind::Task, &fold(title))?
+        } else if let Some(tag) = self.tag.first() {
+            index.keys_within(&[Kind::Task], Role::Tag, &fold(tag.trim_start_matches('#')))?
+        } else if let Some(name) = &self.assignee {
+            index.keys_within(&[Kind::Task], Role::Actor, &ActorName::new(name).key())?
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(keys.into_iter().collect()))
+    }
+
+    fn places(&self, reader: &Reader<'_>, mut places: Vec<Place>) -> Result<Vec<Place>> {
+        let (candidates, now) = (self.candidates(&reader.index)?, reader.workspace.now().timestamp());
+        let is_overdue =
+            |place: &Place| place.status.is_open() && place.deadline.is_some_and(|deadline| deadline <= now);
+        places.retain(|place| {
+            place.is_archived == self.archived
+                && self.admits_status(place.status)
+                && (!self.overdue || is_overdue(place))
+                && candidates.as_ref().is_none_or(|keys| keys.contains(&place.key))
+        });
+        if self.overdue {
+            places.sort_by_key(|place| place.deadline);
+        }
+        Ok(places)
+    }
+
     fn admits_status(&self, status: Status) -> bool {
         if self.status.is_empty() {
             self.all || self.archived || status.is_open()
@@ -158,8 +207,11 @@ impl TaskQuery {
     /// In the plan's order.
     fn ready_tasks(&self, reader: &Reader<'_>, page: Page) -> Result<TaskList> {
         let (order, claims) = (ready_order(reader)?, reader.claims());
-        let keys =
+        let mut keys =
             if self.admits_status(Status::Todo) && !self.archived { order.ready(claims) } else { Vec::new() };
+        if let Some(candidates) = self.candidates(&reader.index)? {
+            keys.retain(|key| candidates.contains(key));
+        }
         let (tasks, total) = self.page_of(reader, keys, page)?;
         let summarise =
             |task: &Entry<Task>| TaskSummary::new(task, Readiness::new(task, true, claims), Vec::new());
@@ -167,8 +219,11 @@ impl TaskQuery {
     }
 
     fn tasks_by_status(&self, reader: &Reader<'_>, page: Page) -> Result<TaskList> {
-        let TaskOrder { mut places, problems, .. } = task_order(reader)?;
-        places.retain(|place| place.is_archived == self.archived && self.admits_status(place.status));
+        let TaskOrder { places, problems, .. } = task_order(reader)?;
+        Ok(TaskList { problems, ..self.list(reader, self.places(reader, places)?, page)? })
+    }
+
+    fn list(&self, reader: &Reader<'_>, places: Vec<Place>, page: Page) -> Result<TaskList> {
         let (tasks, total) = self.page_of(reader, places.iter().map(|place| place.key).collect(), page)?;
         let shown: foldhash::HashSet<i64> = tasks.iter().map(|task| task.key).collect();
         let mut places: foldhash::HashMap<i64, Place> = places
@@ -186,7 +241,7 @@ impl TaskQuery {
             let evidence = if is_done(&task) { Some(judge.of_task(task)?.level) } else { None };
             summaries.push(TaskSummary { evidence, ..TaskSummary::new(task, readiness, place.waiting_on) });
         }
-        Ok(TaskList { tasks: summaries, total, problems })
+        Ok(TaskList { tasks: summaries, total, problems: Vec::new() })
     }
 }
 
@@ -204,6 +259,7 @@ struct Place {
     key: i64,
     status: Status,
     is_archived: bool,
+    deadline: Option<Timestamp>,
     is_unhindered: bool,
     waiting_on: Vec<String>,
 }
@@ -234,6 +290,7 @@ fn places(board: &Board, now: &ZonedDateTime) -> Vec<Place> {
         key: board.tasks[node].key,
         status: board.tasks[node].detail.status,
         is_archived: board.tasks[node].archived,
+        deadline: board.tasks[node].detail.deadline.map(|when| when.end(zone)),
         is_unhindered: board.is_unhindered(node, now),
         waiting_on: board.waiting_on(node),
     };

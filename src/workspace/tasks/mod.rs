@@ -2,6 +2,7 @@
 
 mod add;
 mod approvals;
+mod approved;
 mod consequences;
 mod list;
 mod next;
@@ -12,7 +13,7 @@ mod report;
 mod status;
 
 pub use add::NewTask;
-pub use approvals::{Approvals, Elsewhere, Pending, approvals};
+pub use approvals::{Approvals, Elsewhere, Pending, approvals, proposal_of};
 pub use list::{TaskList, TaskQuery, TaskSummary};
 pub use next::{Next, NextRequest};
 pub use plan::{GraphRequest, PlanRequest, Planning};

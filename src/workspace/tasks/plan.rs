@@ -6,30 +6,26 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::hint::{call, hint};
-use crate::plan::{Board, Diagram, Estimates, Input, MAX_WORKERS, Plan, Planner};
-use crate::record::Task;
+use crate::plan::{Board, Diagram, Estimates, Input, MAX_WORKERS, Plan, Planner, around};
 use crate::store::Settings;
 use crate::workspace::{Options, Page, Reader};
 use crate::{Error, Result};
 
-#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PlanRequest {
-    /// Plan for N workers; an assignee's tasks all go to one of them
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=MAX_WORKERS as i64))]
-    pub workers: u16,
+    /// Plan for N workers; by default, one for each assignee
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_WORKERS as i64))]
+    pub workers: Option<u16>,
     /// Scale the estimates by how they have turned out so far
     #[arg(long)]
     pub calibrated: bool,
 }
 
-impl Default for PlanRequest {
-    fn default() -> Self {
-        Self { workers: 1, calibrated: false }
-    }
-}
-
 impl PlanRequest {
+    pub fn workers(&self) -> Option<usize> {
+        self.workers.map(usize::from)
+    }
     pub fn planning(&self, reader: &Reader<'_>) -> Result<Planning> {
         let board = Board::new(reader.index.tasks()?);
         let calibration = if self.calibrated { Some(calibration(&board)?) } else { None };
@@ -69,12 +65,17 @@ impl Planning {
         Planner::new(&self.board, &self.settings, &self.now, self.calibration)
     }
 
-    pub fn plan(&self, workers: usize) -> Result<Plan> {
+    pub fn plan(&self, workers: Option<usize>) -> Result<Plan> {
         self.planner().plan(workers)
     }
 
+    /// The same, going round a cycle or an unknown dependency.
+    pub fn plan_the_rest(&self, workers: Option<usize>) -> Result<Plan> {
+        self.planner().plan_the_rest(workers)
+    }
+
     /// The verdict on an order of ids, and whether that order can be carried out.
-    pub fn validate(&self, proposed: &[String], workers: usize) -> Result<(Plan, bool)> {
+    pub fn validate(&self, proposed: &[String], workers: Option<usize>) -> Result<(Plan, bool)> {
         self.planner().validate(proposed, workers)
     }
 
@@ -97,16 +98,15 @@ pub struct GraphRequest {
 
 impl GraphRequest {
     pub fn run(&self, reader: &Reader<'_>, page: Page) -> Result<Diagram> {
-        let board = Board::new(reader.index.tasks()?);
-        let nodes = if let Some(name) = &self.id {
-            let centre = reader.find::<Task>(name)?;
-            board.resolve(&centre.path).map_or_else(Vec::new, |centre| board.around(centre, self.depth))
+        let tasks = if let Some(name) = &self.id {
+            around(&reader.index, reader.find(name)?, self.depth)?
         } else {
-            let is_drawn = |node: &usize| self.all || board.graph.statuses[*node].is_open();
-            let mut nodes: Vec<usize> = (0..board.tasks.len()).filter(is_drawn).collect();
-            nodes.sort_unstable_by_key(|node| board.tasks[*node].id());
-            nodes
+            let mut tasks = reader.index.tasks()?;
+            tasks.retain(|task| self.all || task.detail.status.is_open());
+            tasks.sort_unstable_by(|a, b| a.id().cmp(b.id()));
+            tasks
         };
-        Ok(board.diagram(&Vec::from_iter(page.of(nodes.iter().copied())), nodes.len()))
+        let total = tasks.len();
+        Ok(Board::new(page.of(tasks).collect()).diagram(total))
     }
 }

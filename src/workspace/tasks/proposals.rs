@@ -4,7 +4,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{apply_event, report_change};
+use super::{apply_event, approved, report_change};
 use crate::hint::{call, hint};
 use crate::lifecycle::{Event, wrong_status};
 use crate::policy::{ApprovalState, ApprovalStatus, require_person};
@@ -102,7 +102,7 @@ fn require_form(proposal: &Proposal, tier: u8) -> Result<(), String> {
 pub struct Approve {
     /// An id, a unique prefix of one, a path or a title
     pub id: String,
-    /// Refuse if the task no longer has this `binding`, from `galpi approvals --json`
+    /// Refuse if it is decided, or no longer has this `binding`, from `galpi approvals --json`
     #[arg(long, value_name = "DIGEST")]
     pub expect: Option<String>,
     /// The option to follow [default: the recommended one, unless you write a decision]
@@ -117,7 +117,7 @@ pub struct Approve {
 pub struct Decline {
     /// An id, a unique prefix of one, a path or a title
     pub id: String,
-    /// Refuse if the task no longer has this `binding`, from `galpi approvals --json`
+    /// Refuse if it is decided, or no longer has this `binding`, from `galpi approvals --json`
     #[arg(long, value_name = "DIGEST")]
     pub expect: Option<String>,
     /// Why; the agent reads this
@@ -175,6 +175,9 @@ impl Decision<'_> {
         let (workspace, task) = (reader.workspace, draft.before.clone());
         let status = ApprovalStatus::of(reader.layout, &task)?;
         self.require_decidable(&task, &status)?;
+        if self.verdict == Verdict::Approved {
+            approved::remember(reader, &status.binding, &task, &draft.task_body(), status.tier.level);
+        }
         let approval = Approval {
             verdict: self.verdict,
             option: self.chosen_option(&task, &status)?,
@@ -197,6 +200,14 @@ impl Decision<'_> {
             let message = format!("the proposal, goal or tier of {id} has changed since it was shown");
             return Err(Error::refused("PROPOSAL_CHANGED", message)
                 .hint("Read it again, then decide. Nothing was recorded."));
+        }
+        let is_decided = matches!(
+            approval.state,
+            ApprovalState::Approved | ApprovalState::Revised | ApprovalState::Rejected
+        );
+        if self.expect.is_some() && is_decided {
+            let message = format!("{id} is decided already: it {}", approval.describe(task));
+            return Err(Error::refused("ALREADY_DECIDED", message).hint("Nothing was recorded."));
         }
         if status == Status::Dropped || (status == Status::Done && !approves) {
             return Err(wrong_status(task, self.verdict.as_str()));
