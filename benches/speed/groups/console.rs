@@ -55,8 +55,10 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         "/",
         "/tasks",
         "/tasks?status=todo&offset=400",
+        "/tasks?title=invoice",
         "/plan",
         "/notes",
+        "/activity",
         "/history",
         "/approvals",
         "/messages",
@@ -64,7 +66,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     ]
     .map(str::to_owned);
     let others =
-        [format!("/notes?q={}", ENGLISH[0].word), format!("/show?id={task}"), format!("/show?id={note}")];
+        [format!("/search?q={}", ENGLISH[0].word), format!("/show?id={task}"), format!("/show?id={note}"), format!("/graph?id={task}")];
     let mut rows = Vec::new();
     for path in own.into_iter().chain(others) {
         let times = bench.race().galpi(PAGE, |_| time(&path)).galpi(ASSET, |_| time("/console.css")).run()?;
