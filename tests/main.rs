@@ -14,6 +14,7 @@ mod contention;
 mod coverage;
 #[cfg(unix)]
 mod damage;
+mod deadlines;
 mod docs;
 mod editing;
 mod evidence;
@@ -50,6 +51,7 @@ mod projects;
 mod properties;
 mod reading;
 mod recall;
+mod rendering;
 mod renewal;
 mod resume;
 mod search;

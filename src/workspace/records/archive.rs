@@ -68,7 +68,7 @@ impl Reported for Archived {
 impl Archive {
     /// Changes all of them or none.
     pub fn run(&self, workspace: &Workspace) -> Result<Archived> {
-        if self.id.is_empty() && !self.done {
+        if self.id.is_empty() && self.ids.is_empty() && !self.done {
             return Err(Error::usage("USAGE", "no record was named").hint("Give `id`."));
         }
         let session = workspace.write()?;

@@ -3,6 +3,7 @@
 mod add;
 mod add_plan;
 mod approvals;
+mod approved;
 mod chores;
 mod consequences;
 mod list;
@@ -16,7 +17,7 @@ mod status;
 
 pub use add::NewTask;
 pub use add_plan::{AddedPlan, NewPlan};
-pub use approvals::{Approvals, Elsewhere, Pending, approvals};
+pub use approvals::{Approvals, Elsewhere, Pending, approvals, proposal_of};
 pub use list::{TaskList, TaskQuery, TaskSummary};
 pub use next::{Next, NextRequest};
 pub use plan::{GraphRequest, PlanRequest, Planning};
