@@ -243,8 +243,8 @@ fn the_repository_is_a_sound_workspace() {
 /// From the top down. A module may use its own layer and those below it.
 const LAYERS: [&[&str]; 11] = [
     &["main", "lib"],
-    &["cli", "mcp", "console"],
-    &["clients", "dispatch", "doctor", "example", "git_setup"],
+    &["cli", "mcp", "console", "lsp"],
+    &["clients", "dispatch", "doctor", "editing", "example", "git_setup"],
     &["workspace"],
     &[
         "lifecycle",

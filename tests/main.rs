@@ -37,6 +37,7 @@ mod limits;
 mod links;
 mod log;
 mod lookup;
+mod lsp;
 mod mcp;
 mod meaning;
 mod messages;

@@ -8,7 +8,7 @@ use crate::call::Call;
 use crate::files::{self, Files};
 use crate::race::Race;
 
-const TOOLS: [&str; 7] = ["rg", "qmd", "task", "backlog", "br", "git", "time"];
+const TOOLS: [&str; 8] = ["rg", "qmd", "task", "backlog", "br", "iwes", "git", "time"];
 
 pub struct Bench {
     corpora: PathBuf,

@@ -26,7 +26,7 @@ use report::Report;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Times galpi beside the peers on PATH: rg, qmd, task, backlog and br. GNU time measures memory.
+/// Times galpi beside the peers on PATH: rg, qmd, task, backlog, br and iwes. GNU time measures memory.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench speed --")]
 struct Arguments {

@@ -45,10 +45,7 @@ impl Watcher {
 
     /// In bytes.
     pub fn peak_memory(&self) -> Result<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        // An exited process has no such line.
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        Ok(peak.ok_or("the watcher has exited")?.trim().parse::<f64>()? * 1024.0)
+        peak_memory(self.0.id())
     }
 
     fn processor_time(&self) -> Result<Duration> {
@@ -69,4 +66,12 @@ impl Drop for Watcher {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+/// Of a running process, in bytes.
+pub fn peak_memory(process: u32) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status"))?;
+    // An exited process has no such line.
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    Ok(peak.ok_or("the process has exited")?.trim().parse::<f64>()? * 1024.0)
 }

@@ -129,6 +129,22 @@ impl Execute for Mcp {
     }
 }
 
+#[derive(Args)]
+#[command(
+    after_help = "An editor starts it. It serves each file's own workspace, and says nothing of other files."
+)]
+pub struct Lsp {
+    /// Some editors add this, and it is the only way
+    #[arg(long, hide = true)]
+    stdio: bool,
+}
+
+impl Execute for Lsp {
+    fn execute(self, context: &Context) -> Result<()> {
+        crate::lsp::serve(Options { progress: std::sync::Arc::new(crate::Quiet), ..context.options.clone() })
+    }
+}
+
 impl Execute for TrailRequest {
     fn execute(self, context: &Context) -> Result<()> {
         context.reply(&self.run(context.workspace()?)?, |screen, trail| {

@@ -129,6 +129,8 @@ pub enum Command {
     Serve(serve::Serve),
     /// Serve agents over MCP, on standard input and output
     Mcp(clients::Mcp),
+    /// Serve an editor as a language server, on standard input and output
+    Lsp(clients::Lsp),
     /// Answer an agent client's hook
     Hook(clients::Hook),
     /// Turn the private record of agents' sessions off or on, or erase it; for people only
@@ -200,6 +202,7 @@ impl Execute for Command {
             Self::Setup(command) => command.execute(context),
             Self::Serve(command) => command.execute(context),
             Self::Mcp(command) => command.execute(context),
+            Self::Lsp(command) => command.execute(context),
             Self::Hook(command) => command.execute(context),
             Self::Trail(command) => command.execute(context),
             Self::Trust(command) => command.execute(context),

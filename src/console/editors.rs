@@ -30,7 +30,7 @@ pub fn links(reader: &Reader<'_>, path: &str) -> Vec<Value> {
     let mut links = vec![
         json!({"name": name, "address": format!("{scheme}://file/{}", written.trim_start_matches('/'))}),
     ];
-    if file.ancestors().any(|folder| folder.join(".obsidian").is_dir()) {
+    if reader.layout.is_vault() {
         links.insert(0, json!({"name": "Obsidian", "address": format!("obsidian://open?path={}", written.replace('/', "%2F"))}));
     }
     links

@@ -154,10 +154,7 @@ fn add_text_filters(templates: &mut Environment<'static>) {
     templates.add_filter("markdown", move |text: &str| safe(Prose::for_remarks().html("", text, None)));
     templates.add_filter("inline", move |text: &str| safe(Prose::for_remarks().inline_html(text)));
     templates.add_filter("plain", |text: &str| plain_pieces(text, &[]).concat());
-    templates.add_filter("sentence", |text: &str| {
-        let mut letters = text.chars();
-        String::from_iter(letters.next().into_iter().flat_map(char::to_uppercase).chain(letters))
-    });
+    templates.add_filter("sentence", text::capitalised);
     templates.add_filter("url", |text: &str| address::encoded(text));
     templates.add_filter("name", |written: &str| ActorName::new(written).bare().to_owned());
     templates.add_filter("of", |number: usize, noun: &str| text::count(number, noun));

@@ -34,6 +34,8 @@ pub fn check_text(reader: &Reader<'_>, path: &str, text: &str) -> Result<Vec<Pro
         );
     }
     if let Some(task) = record.only::<Task>().filter(|task| task.detail.status.is_open()) {
+        problems
+            .extend(reader.judge().closings.undone(&task)?.map(|closing| closing.reopened_problem(&task)));
         problems.extend(unknown_checks(reader.layout, &task));
         problems.extend(broken_waits(reader, &task)?);
     }

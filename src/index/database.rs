@@ -119,7 +119,7 @@ impl Database {
         let value = work(&transaction)?;
         transaction.commit()?;
         if let Some(folder) = &self.folder
-            && fs::metadata(folder.join(format!("{FILE}-wal")))?.len() > MAX_LOG_BYTES
+            && fs::metadata(log_file(folder))?.len() > MAX_LOG_BYTES
         {
             self.fold_log(folder)?;
         }
@@ -159,6 +159,10 @@ fn connect(file: &Path, more: OpenFlags) -> Attempt<Connection> {
         return Err(Fault::Unavailable("the database is read-only".to_owned()));
     }
     Ok(connection)
+}
+
+pub fn log_file(folder: &Path) -> PathBuf {
+    folder.join(format!("{FILE}-wal"))
 }
 
 fn create(folder: &Path) -> Attempt<()> {

@@ -15,11 +15,13 @@ pub mod letters;
 mod meaning;
 mod memo;
 mod names;
+mod partial_names;
 mod query;
 pub mod references;
 mod refresh;
 mod rows;
 mod snapshot;
+mod supposed;
 mod text_reader;
 mod text_writer;
 mod timeline;
@@ -132,6 +134,11 @@ impl Index {
     /// The disposable folder, unless the index is in memory.
     pub fn cache_folder(&self) -> Option<PathBuf> {
         self.database().folder.as_deref().and_then(Path::parent).map(Path::to_owned)
+    }
+
+    /// The file that each write to the index changes, unless it is in memory.
+    pub fn log_file(&self) -> Option<PathBuf> {
+        self.database().folder.as_deref().map(database::log_file)
     }
 
     /// The folder in which the watcher of this index listens.

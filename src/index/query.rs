@@ -253,13 +253,6 @@ impl Index {
         self.select(&[kind], rest, (role as i64, name, kind as i64, i64::try_from(limit).unwrap_or(-1)))
     }
 
-    /// The keys of the records whose id or title holds the folded `text`.
-    pub fn keys_called(&self, kind: Kind, text: &str) -> Result<Vec<i64>> {
-        let sql = "SELECT record FROM names WHERE role IN (?, ?) AND kind = ? AND instr(name, ?)";
-        let values = (Role::Id as i64, Role::Title as i64, kind as i64, text);
-        self.run(&[kind], |database| collect(&database.connection, sql, values, |row| Ok(row.get(0)?)))
-    }
-
     pub fn has_name(&self, kind: Kind, role: Role, name: &str) -> Result<bool> {
         Ok(!self.with_names_between(&[kind], role, name, name, 1)?.is_empty())
     }

@@ -123,6 +123,18 @@ struct Parsed {
     needs_retry: bool,
 }
 
+impl Parsed {
+    fn of(kind: Kind, path: &str, bytes: &[u8], indexed_hash: Option<i64>) -> Self {
+        let hash = content_hash(bytes);
+        let content = (Some(hash) != indexed_hash).then(|| {
+            let (record, links) = Record::read(kind, path, bytes);
+            let happenings = happenings(&record, bytes);
+            (record, links, happenings)
+        });
+        Self { hash, content, needs_retry: false }
+    }
+}
+
 pub struct Rows<'a> {
     connection: &'a Connection,
     counters: Counters,
@@ -210,6 +222,18 @@ impl<'a> Rows<'a> {
             self.counters.save(self.connection)?;
         }
         Ok(self.changed)
+    }
+
+    /// Stores `bytes` as the record at `path`, or removes it, whatever the file holds.
+    pub fn replace(mut self, kind: Kind, path: &str, bytes: Option<&[u8]>) -> Attempt<()> {
+        match bytes {
+            Some(bytes) => self.put(
+                &Unread { kind, path: path.to_owned(), modified: 0, is_known: true },
+                Parsed::of(kind, path, bytes, None),
+            )?,
+            None => self.remove(kind, path, Form::File)?,
+        }
+        self.counters.save(self.connection)
     }
 
     fn put(&mut self, file: &Unread, parsed: Parsed) -> Attempt<()> {
@@ -312,18 +336,7 @@ pub fn content_hash(bytes: &[u8]) -> i64 {
 
 fn parse(layout: &Layout, file: &Unread, indexed_hash: Option<i64>) -> Parsed {
     match read_file(&layout.absolute(&file.path)) {
-        Ok(bytes) => {
-            let hash = content_hash(&bytes);
-            Parsed {
-                hash,
-                content: (Some(hash) != indexed_hash).then(|| {
-                    let (record, links) = Record::read(file.kind, &file.path, &bytes);
-                    let happenings = happenings(&record, &bytes);
-                    (record, links, happenings)
-                }),
-                needs_retry: false,
-            }
-        }
+        Ok(bytes) => Parsed::of(file.kind, &file.path, &bytes, indexed_hash),
         Err(error) => {
             let (code, hint) = if error.kind() == ErrorKind::FileTooLarge {
                 ("TOO_LARGE", "Split it, or move it out of the record folders.")

@@ -47,12 +47,26 @@ impl Problem {
     pub fn placed_in(mut self, text: &str, front: &FrontMatter) -> Self {
         if let Some((key_start, value)) = self.key.as_ref().and_then(|key| front.place_of(text, key)) {
             self.line = line_at(text, key_start);
-            self.span = Some(value);
+            self.span = Some(self.item_in(text, value));
         } else if self.span.is_none() {
             let line = lines_with_offsets(text).nth(self.line.saturating_sub(1));
             self.span = line.map(|(start, line)| start..start + line.trim_end().len());
         }
         self
+    }
+
+    /// Of a value that is a list, the item that the message quotes.
+    fn item_in(&self, text: &str, value: Range<usize>) -> Range<usize> {
+        let is_apart =
+            |beside: Option<char>| beside.is_none_or(|c| c.is_whitespace() || "[],\"'".contains(c));
+        let (written, quoted) = (&text[value.clone()], self.message.split('`').nth(1).unwrap_or_default());
+        let is_whole = |at: &usize| {
+            is_apart(written[..*at].chars().next_back())
+                && is_apart(written[at + quoted.len()..].chars().next())
+        };
+        let found =
+            written.match_indices(quoted).map(|(at, _)| at).find(is_whole).filter(|_| !quoted.is_empty());
+        found.map_or(value.clone(), |at| value.start + at..value.start + at + quoted.len())
     }
 
     /// Names a cause that can't be seen: a wide or no-break space on the line, or on the one above,

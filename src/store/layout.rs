@@ -155,6 +155,15 @@ impl Layout {
             && !below(path, self.home(Kind::Note)).is_some_and(is_note)
     }
 
+    /// Whether Obsidian keeps the workspace, or one of its folders of notes.
+    pub fn is_vault(&self) -> bool {
+        self.folders(Kind::Note)
+            .iter()
+            .map(String::as_str)
+            .chain([""])
+            .any(|folder| self.absolute(folder).join(".obsidian").is_dir())
+    }
+
     pub fn is_record_folder(&self, folder: &Path) -> bool {
         self.relative(folder).is_some_and(|path| self.homes.contains(&path))
     }

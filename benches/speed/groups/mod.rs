@@ -1,6 +1,7 @@
 //! The groups of measurements. A new one is a module and a line in `ALL`.
 
 mod console;
+mod editor;
 mod hooks;
 mod import;
 mod inbox;
@@ -21,7 +22,7 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 14] = [
+pub const ALL: [(&str, Group); 15] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
@@ -32,6 +33,7 @@ pub const ALL: [(&str, Group); 14] = [
     ("mcp", servers::run),
     ("meaning", meaning::run),
     ("console", console::run),
+    ("editor", editor::run),
     ("import", import::run),
     ("week", week::run),
     ("scale", scale::run),

@@ -65,7 +65,7 @@ impl<'a> Prose<'a> {
     pub fn new(reader: &'a Reader<'a>) -> Self {
         let mut prose = Self { reader: Some(reader), ..Self::for_remarks() };
         // Obsidian keeps a line break, and GitHub doesn't.
-        prose.options.render.hardbreaks = reader.layout.absolute(".obsidian").is_dir();
+        prose.options.render.hardbreaks = reader.layout.is_vault();
         prose
     }
 

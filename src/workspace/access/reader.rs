@@ -68,6 +68,12 @@ impl<'a> Reader<'a> {
         Self { is_for_write: true, ..Self::new(workspace, records) }
     }
 
+    /// One whose index can be told of texts that aren't saved.
+    pub(crate) fn detached(&self) -> Result<Self> {
+        let (claims, mail_index, work_index) = Default::default();
+        Ok(Self { index: self.index.detached()?, claims, mail_index, work_index, ..*self })
+    }
+
     /// The record of one of `kinds` that `typed` names.
     pub(crate) fn find_any(&self, kinds: &[Kind], typed: &str, precision: Precision) -> Result<Entry> {
         let from_here = markdown_stem(typed).and_then(|_| self.path_from_here(typed));

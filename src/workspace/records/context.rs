@@ -94,9 +94,7 @@ impl ContextRequest {
         let (typed, line) = self.path_and_line(reader)?;
         let path = Pattern::new(&reader.project_path(typed))?.as_str().to_owned();
 
-        let mut tasks = concerning(&path, index.marked(Kind::Task, Mark::HasFiles)?).only::<Task>();
-        tasks.retain(|task| task.detail.status.is_open() && !task.archived);
-        tasks.sort_by_key(|task| task.detail.status);
+        let tasks = open_tasks_about(reader, &path)?;
         let work = reader.task_in_hand()?.or_else(|| tasks.first().cloned());
         let words = format!("{path}\n{}", work.map(|task| wording(index, &task)).unwrap_or_default());
         let (notes, decisions) = reader.with_memory(|sources| {
@@ -155,6 +153,19 @@ impl ContextRequest {
         }
         Ok((path, Some(line)))
     }
+}
+
+/// The notes about a file, the best first, and its open tasks. Nobody is taken to have been told.
+pub fn about_file(reader: &Reader<'_>, path: &str) -> Result<(Vec<Entry>, Vec<Entry<Task>>)> {
+    let notes = reader.with_memory(|sources| unasked::notes_about(sources, path, || Ok(Topic::of(path))))?;
+    Ok((notes.into_iter().map(|one| one.note).collect(), open_tasks_about(reader, path)?))
+}
+
+fn open_tasks_about(reader: &Reader<'_>, path: &str) -> Result<Vec<Entry<Task>>> {
+    let mut tasks = concerning(path, reader.index.marked(Kind::Task, Mark::HasFiles)?).only::<Task>();
+    tasks.retain(|task| task.detail.status.is_open());
+    tasks.sort_by_key(|task| task.detail.status);
+    Ok(tasks)
 }
 
 /// The closer a pattern is to the path, the more its record has to say about it.

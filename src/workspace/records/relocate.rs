@@ -86,7 +86,7 @@ pub(super) struct Intent {
     pub from: String,
     pub former_id: String,
     pub to: String,
-    sources: Vec<Source>,
+    pub sources: Vec<Source>,
 }
 
 /// A record that a move may have to rewrite. The paths are those after the move.
@@ -105,15 +105,14 @@ impl Move {
         let reader = &session.reader;
         let entry = reader.find_any(&Kind::ALL, &self.id, Precision::Loose)?;
         let to = destination(reader, &entry, &self.path)?;
-        let intent = plan(reader, &entry, &to)?;
+        let intent = plan(reader, &entry, &to, &|path| text_of(reader, path))?;
         let tied = tied_links(reader, &entry, &to)?;
         if !intent.sources.is_empty() {
             session.writer.record_intent(INTENT, &postcard::to_stdvec(&intent).expect("it is plain data"))?;
         }
         if !session.writer.rename(&entry.path, &to)? {
             session.writer.clear_intent(INTENT);
-            return Err(Error::refused("PATH_TAKEN", format!("{to} exists already"))
-                .hint("Choose another path. Nothing was changed."));
+            return Err(path_taken(&to));
         }
         let (rewritten, mut left) = relink_all(&session, &intent).map_err(|error| {
             let state =
@@ -126,6 +125,11 @@ impl Move {
         left.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         Ok(Moved { record: moved, from: entry.path.clone(), rewritten, left })
     }
+}
+
+pub(super) fn path_taken(to: &str) -> Error {
+    Error::refused("PATH_TAKEN", format!("{to} exists already"))
+        .hint("Choose another path. Nothing was changed.")
 }
 
 /// Rewrites the pointers that an interrupted move didn't reach. A file that has changed since is
@@ -172,12 +176,12 @@ fn relink_all(session: &Session<'_>, intent: &Intent) -> Result<(Vec<String>, Ve
     Ok((rewritten, left))
 }
 
-fn text_of(reader: &Reader<'_>, path: &str) -> Result<String> {
+pub(super) fn text_of(reader: &Reader<'_>, path: &str) -> Result<String> {
     Ok(Text::decode(&reader.layout.read(path)?).content)
 }
 
 /// The links that could mean the record or another. Nobody can tell whether they should follow it.
-fn tied_links(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Vec<Left>> {
+pub(super) fn tied_links(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Vec<Left>> {
     let mut left = Vec::new();
     for (source, edge) in reader.index.edges_towards(&Kind::ALL, Relation::Link, entry)? {
         let (edge, found) = links::follow(&reader.index, &source.path, edge)?;
@@ -194,7 +198,7 @@ fn tied_links(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Vec<Left>>
     Ok(left)
 }
 
-fn destination(reader: &Reader<'_>, entry: &Entry, typed: &str) -> Result<String> {
+pub(super) fn destination(reader: &Reader<'_>, entry: &Entry, typed: &str) -> Result<String> {
     if entry.kind == Kind::Checkpoint {
         return Err(immutable(entry));
     }
@@ -222,13 +226,18 @@ fn destination(reader: &Reader<'_>, entry: &Entry, typed: &str) -> Result<String
 }
 
 /// Whatever would stop the move does so here, before anything has changed.
-fn plan(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Intent> {
+pub(super) fn plan(
+    reader: &Reader<'_>,
+    entry: &Entry,
+    to: &str,
+    text_of: &dyn Fn(&str) -> Result<String>,
+) -> Result<Intent> {
     let after_move = |path: &str| if path == entry.path { to.to_owned() } else { path.to_owned() };
     let mut sources = Vec::new();
     for source in records_at_risk(reader, entry, to)? {
         let mut targets = targets_of(reader, &source)?;
         if source.path == entry.path && split_path(to).0 != split_path(&entry.path).0 {
-            targets.extend(attachments_of(reader, entry));
+            targets.extend(attachments_of(reader, entry, &text_of(&entry.path)?));
         }
         require_nameable(&targets, entry, to)?;
         // A task may have its title, and so its goal, from its file's name.
@@ -240,7 +249,7 @@ fn plan(reader: &Reader<'_>, entry: &Entry, to: &str) -> Result<Intent> {
         targets.values_mut().for_each(|target| target.path = after_move(&target.path));
         sources.push(Source {
             path: after_move(&source.path),
-            text_digest: digest(text_of(reader, &source.path)?),
+            text_digest: digest(text_of(&source.path)?),
             goal: source.as_task().map(|task| task.goal.clone()),
             targets,
         });
@@ -296,10 +305,9 @@ fn targets_of(reader: &Reader<'_>, source: &Entry) -> Result<Targets> {
 }
 
 /// The pictures and other files that the record reaches by a relative path.
-fn attachments_of(reader: &Reader<'_>, entry: &Entry) -> Targets {
-    let text = Text::decode(&reader.layout.read(&entry.path).unwrap_or_default());
+fn attachments_of(reader: &Reader<'_>, entry: &Entry, text: &str) -> Targets {
     let mut targets = Targets::new();
-    for link in link::to_any_file(&text.content) {
+    for link in link::to_any_file(text) {
         let path = join_path(split_path(&entry.path).0, &link.target);
         let is_relative = !link.is_wikilink && !link.target.starts_with('/');
         if is_relative && !link.may_lead_to_record(&entry.path) && reader.layout.absolute(&path).exists() {

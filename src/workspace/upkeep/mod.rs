@@ -1,6 +1,7 @@
 //! Looking after a workspace as a whole: starting one, moving in, indexing, and what it may do.
 
 mod backlog;
+mod changes;
 mod ignored;
 mod import;
 mod init;
@@ -9,6 +10,7 @@ mod sync;
 mod trust;
 mod watch;
 
+pub use changes::follow_changes;
 pub use import::{Imported, import};
 pub use init::{Init, Initialized};
 pub use project_files::{FileAction, FileChange, ProjectFiles};
