@@ -22,6 +22,7 @@ pub struct Call {
     words: Vec<OsString>,
     folder: PathBuf,
     home: PathBuf,
+    variables: Vec<(&'static str, String)>,
     /// A file for its standard input.
     input: Option<PathBuf>,
     /// Text that the output must hold, and how often if that matters.
@@ -34,6 +35,7 @@ impl Call {
             words: vec![program.into()],
             folder: folder.into(),
             home: home.into(),
+            variables: Vec::new(),
             input: None,
             expected: None,
         }
@@ -53,6 +55,11 @@ impl Call {
         Self { words: wrapper.with(&self.words).words, ..self.clone() }
     }
 
+    pub fn given(mut self, variable: &'static str, value: &str) -> Self {
+        self.variables.push((variable, value.to_owned()));
+        self
+    }
+
     pub fn reading(self, file: PathBuf) -> Self {
         Self { input: Some(file), ..self }
     }
@@ -69,7 +76,7 @@ impl Call {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).current_dir(&self.folder).stdin(Stdio::null());
         command.env_clear().envs(VARIABLES).env("HOME", &self.home).env("PWD", &self.folder);
-        command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
+        command.envs(env::var_os("PATH").map(|path| ("PATH", path))).envs(self.variables.clone());
         command
     }
 

@@ -12,6 +12,7 @@ mod report;
 mod space;
 mod task_set;
 mod trackers;
+mod two_years;
 mod watcher;
 
 use std::path::PathBuf;

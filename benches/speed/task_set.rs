@@ -45,7 +45,11 @@ pub struct Prose {
 
 impl Prose {
     pub fn new() -> Self {
-        Self { random: Rng::with_seed(1), words: WORDS.split(' ').collect() }
+        Self::seeded(1)
+    }
+
+    pub fn seeded(seed: u64) -> Self {
+        Self { random: Rng::with_seed(seed), words: WORDS.split(' ').collect() }
     }
 
     pub fn words(&mut self, count: usize) -> String {

@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::search::ENGLISH;
 use super::servers::{Server, await_hosted_watcher};
 use crate::bench::Bench;
+use crate::call::Call;
 use crate::report::Target::{self, AtMost};
 use crate::report::{Report, Row};
 use crate::space::Space;
@@ -29,26 +30,41 @@ fn fetch(host: &str, cookie: &str, path: &str) -> Result<(String, f64)> {
     Ok((reply, started.elapsed().as_secs_f64()))
 }
 
+/// A console, and the cookie that it has given.
+pub struct Browser {
+    _server: Server,
+    host: String,
+    cookie: String,
+}
+
+impl Browser {
+    pub fn start(galpi: &Call) -> Result<Self> {
+        let (mut server, mut printed) = (Server::start(&galpi.with(["--json", "serve"]))?, String::new());
+        server.output.read_line(&mut printed)?;
+        let address = printed.split('"').find_map(|part| part.strip_prefix("http://"));
+        let (host, entrance) = address.and_then(|address| address.split_once('/')).ok_or("no address")?;
+        let (admission, _) = fetch(host, "", &format!("/{entrance}"))?;
+        let cookie = admission.lines().find_map(|line| line.strip_prefix("set-cookie: ")?.split(';').next());
+        Ok(Self { _server: server, host: host.to_owned(), cookie: cookie.ok_or("no cookie")?.to_owned() })
+    }
+
+    pub fn time(&self, path: &str) -> Result<f64> {
+        match fetch(&self.host, &self.cookie, path)? {
+            (reply, seconds) if reply.starts_with("HTTP/1.1 200") => Ok(seconds),
+            (reply, _) => Err(format!("{path}: {reply:.600}").into()),
+        }
+    }
+}
+
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let set = TaskSet::new(10_000);
     let mut files = records::project(&set, 2_000)?;
     files.extend(bench.corpus("mdn-en")?);
     let space = Space::new(bench, "console", &files)?;
     space.galpi.with(["sync"]).run()?;
-    let (mut server, mut printed) = (Server::start(&space.galpi.with(["--json", "serve"]))?, String::new());
-    server.output.read_line(&mut printed)?;
-    let address = printed.split('"').find_map(|part| part.strip_prefix("http://"));
-    let (host, entrance) = address.and_then(|address| address.split_once('/')).ok_or("no address")?;
-    let (admission, _) = fetch(host, "", &format!("/{entrance}"))?;
-    let cookie = admission
-        .lines()
-        .find_map(|line| line.strip_prefix("set-cookie: ")?.split(';').next())
-        .ok_or("no cookie")?;
+    let browser = Browser::start(&space.galpi)?;
     await_hosted_watcher(&space)?;
-    let time = |path: &str| match fetch(host, cookie, path)? {
-        (reply, seconds) if reply.starts_with("HTTP/1.1 200") => Ok(seconds),
-        (reply, _) => Err(format!("{path}: {reply:.600}").into()),
-    };
+    let time = |path: &str| browser.time(path);
     let note = files.keys().filter(|path| path.starts_with("notes/")).nth(1_000).ok_or("too few notes")?;
     let task = &set.ready()[0].id;
     let own = [

@@ -15,6 +15,7 @@ mod servers;
 mod tasks;
 mod untuned;
 mod week;
+mod years;
 
 use crate::Result;
 use crate::bench::Bench;
@@ -22,7 +23,7 @@ use crate::report::Report;
 
 type Group = fn(&Bench, &mut Report) -> Result<()>;
 
-pub const ALL: [(&str, Group); 15] = [
+pub const ALL: [(&str, Group); 16] = [
     ("search", search::run),
     ("index", index::run),
     ("tasks", tasks::run),
@@ -37,5 +38,6 @@ pub const ALL: [(&str, Group); 15] = [
     ("import", import::run),
     ("week", week::run),
     ("scale", scale::run),
+    ("years", years::run),
     ("untuned", untuned::run),
 ];
