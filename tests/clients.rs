@@ -335,9 +335,10 @@ fn a_write_that_fails_undoes_the_others() {
 #[test]
 fn symlinks_are_followed_only_inside_the_project() {
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(sandbox.outside("home"), sandbox.path(".cursor")).unwrap();
+    fs::create_dir(sandbox.outside("other")).unwrap();
+    std::os::unix::fs::symlink(sandbox.outside("other"), sandbox.path(".cursor")).unwrap();
     sandbox.error("setup cursor", 3, "UNTRUSTED_PATH");
-    assert_eq!(fs::read_dir(sandbox.outside("home")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(sandbox.outside("other")).unwrap().count(), 0);
 
     sandbox.write("AGENTS.md", "");
     std::os::unix::fs::symlink("AGENTS.md", sandbox.path("CLAUDE.md")).unwrap();

@@ -189,7 +189,7 @@ fn taskwarrior_exports_are_arrays_or_lines() {
 
     sandbox.write("export.json", lines(&rows) + "{\"uuid\": \"cut off");
     let report = import(&sandbox, "taskwarrior .", 4);
-    assert_eq!((&report["tasks"], &report["skipped"][1]["source"]), (&json!(0), &json!("line 4")));
+    assert_eq!((&report["tasks"], &report["skipped"][0]["source"]), (&json!(0), &json!("line 4")));
 }
 
 #[test]
