@@ -439,10 +439,27 @@ fn tasks_are_found_by_title_and_deadline_and_say_what_they_wait_for() {
             "was due 2020-01-05, and it is blocked (No Key Yet)",
         ],
     );
+    assert!(!console.page("/").contains("galpi set"));
+    console.done("forgo", &[("id", "T-b"), ("dependency", "T-gone")]);
+    assert_eq!(sandbox.show("T-b")["dependsOn"], json!(["T-a"]));
+    sandbox.write("galpi.toml", "[calendar]\ntime_zone = \"Asia/Seoul\"\n");
+    has_all(&console.page("/plan"), &["time, UTC+09:00"]);
     has_all(
         &console.page("/graph?id=T-b"),
         &["class=\"todo centre\"", "class=\"blocked\"", "<path class=\"dependency\""],
     );
+}
+
+#[test]
+fn a_personal_note_is_found_marked_and_shown() {
+    let sandbox = Sandbox::new();
+    sandbox.json("note add 'Zebra habits' --personal --body Stripes");
+    let console = Console::start(&sandbox, "serve");
+    let page = console.page("/search?q=zebra");
+    assert!(page.contains(">personal<"));
+    let address =
+        page.split("href=\"").find(|link| link.starts_with("/show")).unwrap().split('&').next().unwrap();
+    has_all(&console.page(address), &["Stripes"]);
 }
 
 #[test]

@@ -78,6 +78,19 @@ fn the_plan_is_for_as_many_people_as_there_are() {
 }
 
 #[test]
+fn anyones_task_goes_to_whoever_has_the_time() {
+    let (kims, free) = (
+        "assignee: kim; estimate: 20h; deadline: 2027-03-02T10:00",
+        "estimate: 19h; deadline: 2027-03-02T06:00",
+    );
+    for parks in ["assignee: park; estimate: 1h", "assignee: park; estimate: 1h; deadline: 2027-03-01T10:00"]
+    {
+        let plan = project(&[("Kim", kims), ("Park", parks), ("Free", free)]).json("plan");
+        assert_eq!(plan["violations"], json!([]), "{parks}");
+    }
+}
+
+#[test]
 fn the_passing_of_time_alone_puts_a_deadline_at_risk() {
     let mut sandbox = project(&[("Write", "estimate: 100h; deadline: 2027-03-10")]);
     assert!(attention(&sandbox, "DEADLINE_AT_RISK").is_empty());

@@ -66,7 +66,7 @@ fn each_form_reads_as_in_obsidian_and_on_github() {
         ("![[x.png#icon]]", "<img src=\"/image/notes/x.png\"", "![["),
         (
             "![A chart|200x80](sub/a%20b.png)",
-            "<img src=\"/image/notes/sub/a%20b.png\" alt=\"A chart\" width=\"200\">",
+            "<img src=\"/image/notes/sub/a%20b.png\" alt=\"A chart\" width=\"200\" height=\"80\">",
             "|",
         ),
         (
@@ -146,6 +146,11 @@ fn a_picture_is_found_by_its_name_in_any_folder_of_notes() {
         assert!(console.page(&format!("/{asked}")).ends_with(found), "{asked}");
     }
     assert_eq!(console.get("/file/notes/key.pem").0, 404);
+
+    sandbox.write("Attachments/pasted.png", "pasted");
+    assert_eq!(console.get("/image/notes/pasted.png").0, 404);
+    sandbox.write(".obsidian/app.json", "{}");
+    assert!(Console::start(&sandbox, "serve").page("/image/notes/pasted.png").ends_with("pasted"));
 }
 
 #[test]

@@ -37,7 +37,9 @@ pub fn perform(workspace: &Workspace, action: &str, form: &Form) -> Result<Value
         "untick" => told(form.arguments::<Ticks>()?.untick(workspace)),
         "criterion" => told(form.required::<NewCriterion>("text")?.run(workspace)),
         "log" => told(form.required::<Log>("text")?.run(workspace)),
-        "set" => set(workspace, form),
+        // It sets the part of the task that the form says it saw.
+        "set" => set(workspace, form, format!("{}={}", form.text("part"), form.text("value").trim())),
+        "forgo" => set(workspace, form, format!("depends_on-={}", form.text("dependency"))),
         "done" => told(form.arguments::<Done>()?.run(workspace)),
         "recheck" => told(form.arguments::<Recheck>()?.run(workspace)),
         "confirm" => told(form.arguments::<Confirm>()?.run(workspace)),
@@ -78,8 +80,6 @@ fn send(workspace: &Workspace, form: &Form) -> Result<Value> {
     Ok(json!(sent))
 }
 
-/// It sets the part of the task that the form says it saw.
-fn set(workspace: &Workspace, form: &Form) -> Result<Value> {
-    let assignment = format!("{}={}", form.text("part"), form.text("value").trim());
+fn set(workspace: &Workspace, form: &Form, assignment: String) -> Result<Value> {
     told(Set { id: form.text("id").to_owned(), set: vec![assignment], ids: Vec::new() }.run(workspace))
 }

@@ -78,12 +78,20 @@ pub fn require_finished(
     {
         None => Ok(()),
         Some(wait) => {
-            let code = if wait.status.is_none() { "UNKNOWN_DEPENDENCY" } else { "OPEN_DEPENDENCY" };
+            let (code, hint) = match wait.status {
+                None => {
+                    ("UNKNOWN_DEPENDENCY", "Correct that dependency. A person can also remove it.".to_owned())
+                }
+                Some(_) => (
+                    "OPEN_DEPENDENCY",
+                    format!(
+                        "Close {} first or in the same checkpoint. A person can also remove the relation.",
+                        wait.id
+                    ),
+                ),
+            };
             Err(Error::refused(code, format!("{} can't be closed: {}", task.id(), wait.describe()))
-                .hint(format!(
-                    "Close {} first or in the same checkpoint. A person can also remove the relation.",
-                    wait.id
-                ))
+                .hint(hint)
                 .detail("id", task.id()))
         }
     }

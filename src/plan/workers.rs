@@ -54,6 +54,10 @@ impl Planner<'_> {
             order.iter().filter(|node| pending[**node] == 0).map(|node| released(*node)).collect();
         let mut idle: Vec<usize> = (0..workers).collect();
         let mut running: BinaryHeap<Reverse<(i64, usize, usize)>> = BinaryHeap::new();
+        // The work with a deadline that is each worker's own, and isn't begun.
+        let mut owed = vec![0; workers + 1];
+        let due_work = |node: usize| self.jobs[node].deadline.map_or(0, |_| self.jobs[node].work);
+        order.iter().for_each(|node| owed[queue_of(*node)] += due_work(*node));
         let (mut bookings, mut now) = (Vec::with_capacity(order.len()), 0);
         loop {
             while let Some(&Reverse((_, worker, node))) =
@@ -81,15 +85,23 @@ impl Planner<'_> {
             {
                 // Anyone's task goes to whoever is least needed elsewhere.
                 let suits = |at: &usize| {
+                    let worker = idle[*at];
                     (
-                        idle[*at] != queue,
-                        !queues[idle[*at]].is_empty(),
-                        idle[*at] < assignees.len(),
-                        idle[*at],
+                        worker != queue,
+                        owed[worker],
+                        !queues[worker].is_empty(),
+                        worker < assignees.len(),
+                        worker,
                     )
                 };
                 let worker = idle.swap_remove((0..idle.len()).min_by_key(suits).unwrap_or(0));
+                let goes_first = |own: &usize| {
+                    queue == workers && self.is_more_pressing(order[*own], order[place], now, next_end)
+                };
+                let own = queues[worker].peek().map(|Reverse(own)| *own).filter(goes_first);
+                let (place, queue) = own.map_or((place, queue), |own| (own, worker));
                 queues[queue].pop();
+                owed[queue] -= due_work(order[place]);
                 let start = now.max(self.release(order[place]));
                 bookings.push(Booking { place, worker, start });
                 running.push(Reverse((start + self.jobs[order[place]].work, worker, order[place])));
@@ -99,5 +111,14 @@ impl Planner<'_> {
                 return Roster { bookings, names };
             }
         }
+    }
+
+    /// Whether a worker's `own` task would be late only for waiting behind `anyones`, which the next
+    /// worker to be free can do in time.
+    fn is_more_pressing(&self, own: usize, anyones: usize, now: i64, next_free: Option<i64>) -> bool {
+        let is_in_time = |node: usize, start: i64| self.minutes_late(node, start).is_none();
+        is_in_time(own, now)
+            && !is_in_time(own, now + self.jobs[anyones].work)
+            && next_free.is_some_and(|start| is_in_time(anyones, start))
     }
 }

@@ -91,10 +91,11 @@ pub fn gather(
             "OVERDUE",
             overview.overdue.map(|(task, at, held_up)| {
                 let (when, held_up) = (relative(*at, now), held_up.as_deref().unwrap_or_default());
+                let stop = if held_up.ends_with(['.', '?', '!']) { "" } else { "." };
                 Attention::about(
                     "OVERDUE",
                     &task.id,
-                    format!("{task} is overdue: it was due {when}{held_up}."),
+                    format!("{task} is overdue: it was due {when}{held_up}{stop}"),
                 )
             }),
             ("task", "overdue", call!("task list --overdue").into()),
@@ -153,7 +154,12 @@ pub fn gather(
         ),
         sort(
             "BLOCKED",
-            overview.blocked.without(|(task, _)| is_at_risk(task)).map(blocked),
+            overview
+                .blocked
+                .without(|(task, _)| {
+                    is_at_risk(task) || overview.overdue.first.iter().any(|(late, ..)| late == task)
+                })
+                .map(blocked),
             ("task", "blocked", call!("task list --status blocked").into()),
         ),
     ];

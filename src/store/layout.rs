@@ -256,7 +256,7 @@ fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     is_within(path, folder).then(|| path[folder.len()..].trim_start_matches('/'))
 }
 
-fn is_visible(path: &str) -> bool {
+pub fn is_visible(path: &str) -> bool {
     !path.split('/').any(|part| part.starts_with('.') || part == "node_modules")
 }
 

@@ -9,7 +9,7 @@ const REREADING_MILLISECONDS = 2000;
 
 /** @type {WeakMap<Element, {body: string, name: string}>} Each form's last request, until it is known to have been done. */
 const unconfirmed = new WeakMap();
-/** @type {WeakMap<Element, {binding: string | null, since: number}>} */
+/** @type {WeakMap<Element, {binding: string | null, since: number, choice?: string | null}>} */
 const proposals = new WeakMap();
 
 /**
@@ -111,12 +111,17 @@ function succeeded(form, content, sent) {
   if (content.length) notify(content, "fine");
 }
 
+/** A changed proposal keeps the chosen option if it still has one with those words, and has none chosen otherwise. */
 function noteChangedProposals() {
   for (const form of document.querySelectorAll("form[data-binding]")) {
     const [known, binding] = [proposals.get(form), form.getAttribute("data-binding")];
-    if (known?.binding === binding) continue;
-    proposals.set(form, { binding, since: known ? performance.now() : -Infinity });
-    if (known) complain(form, new Text("This proposal has just changed. Read it again before you decide."));
+    let since = known?.since ?? -Infinity;
+    if (known && known.binding !== binding) {
+      since = performance.now();
+      for (const option of form.querySelectorAll("input")) option.checked = option.dataset.option === known.choice;
+      complain(form, new Text("This proposal has just changed. Read it again before you decide."));
+    }
+    proposals.set(form, { binding, since, choice: form.querySelector(":checked")?.getAttribute("data-option") ?? null });
   }
 }
 
@@ -135,3 +140,11 @@ document.addEventListener("keydown", ({ key, ctrlKey, metaKey, isComposing, targ
 
 connection.addEventListener("patched", noteChangedProposals);
 noteChangedProposals();
+document.addEventListener("change", noteChangedProposals);
+
+// Whoever opens a form means to type in it.
+document.addEventListener("click", ({ target }) => {
+  const fold = target instanceof Element && target.matches(":is(.actions > details, .opener) > summary") ? target.parentElement : null;
+  const box = fold?.querySelector(":is(textarea, input)[required]:not([list])") ?? fold?.querySelector("input[type=text]");
+  if (box instanceof HTMLElement) setTimeout(() => box.focus());
+});

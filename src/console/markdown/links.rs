@@ -75,7 +75,10 @@ impl Prose<'_> {
                     _ if !link.is_wikilink && markdown_stem(&link.target).is_none() => {
                         written.destination.to_owned()
                     }
-                    None => address::of_record(&link.target),
+                    None => link.heading.map_or_else(
+                        || address::of_record(&link.target),
+                        |part| address::of_part(&link.target, &part),
+                    ),
                     // Not written yet, or tied between several: a search is the way on.
                     Some(_) => address::of_search(&link.target),
                 },
@@ -132,7 +135,11 @@ impl Prose<'_> {
 /// The address of a part of the text itself.
 fn within(source: &Source<'_>, part: &str, ids: &[String]) -> String {
     let is_in_html = || ["id", "name"].iter().any(|name| source.text.contains(&format!("{name}=\"{part}\"")));
-    if part.is_empty() || ids.binary_search_by(|id| id.as_str().cmp(part)).is_ok() || is_in_html() {
+    if part.is_empty()
+        || source.path.is_empty()
+        || ids.binary_search_by(|id| id.as_str().cmp(part)).is_ok()
+        || is_in_html()
+    {
         format!("#{}", address::encoded(part))
     } else {
         address::of_part(source.path, part)
@@ -142,9 +149,10 @@ fn within(source: &Source<'_>, part: &str, ids: &[String]) -> String {
 /// Obsidian gives the width, or the width and the height, at the end of the label: `Chart|100x50`.
 fn picture(address: &str, label: &str, name: &str) -> String {
     let (description, last) = label.rsplit_once('|').unwrap_or(("", label));
-    let width = last.trim().split('x').next().and_then(|width| width.parse::<u16>().ok());
-    let description = if width.is_some() { description } else { label };
+    let size: Vec<u16> = last.trim().split('x').map(str::parse).collect::<Result<_, _>>().unwrap_or_default();
+    let description = if size.is_empty() { label } else { description };
     let description = if description.is_empty() { split_path(name).1 } else { description };
-    let width = width.map(|width| format!(" width=\"{width}\"")).unwrap_or_default();
-    format!("<img src=\"{}\" alt=\"{}\"{width}>", escaped(address), escaped(description))
+    let size: String =
+        ["width", "height"].iter().zip(size).map(|(side, pixels)| format!(" {side}=\"{pixels}\"")).collect();
+    format!("<img src=\"{}\" alt=\"{}\"{size}>", escaped(address), escaped(description))
 }

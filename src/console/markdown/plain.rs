@@ -28,11 +28,20 @@ fn words(markdown: &str) -> String {
         word.chars().all(|c| "#>|".contains(c))
             || word.starts_with("```")
             || (word.len() > 2 && word.chars().all(|c| "-:|".contains(c)))
-            || (word.starts_with("[!") && word.contains(']'))
+            || (["[!", "[^"].iter().any(|opening| word.starts_with(opening)) && word.contains(']'))
+            || (word.starts_with('^') && word.len() > 1)
     };
-    let line = Vec::from_iter(markdown.split_whitespace().filter(|word| !is_block_mark(word))).join(" ");
+    let markdown =
+        ["- [ ] ", "- [x] "].iter().fold(markdown.to_owned(), |text, mark| text.replace(mark, "· "));
+    let line = markdown.replace("[^", " [^");
+    let line = Vec::from_iter(line.split_whitespace().filter(|word| !is_block_mark(word))).join(" ");
     let (arena, mut text) = (Arena::new(), String::new());
-    for node in parse_document(&arena, &line, &super::options()).descendants() {
+    let is_embed =
+        |node: comrak::Node<'_>| matches!(&node.data().value, NodeValue::WikiLink(link) if link.embed);
+    for node in parse_document(&arena, &line, &super::options())
+        .descendants()
+        .filter(|node| !node.ancestors().any(is_embed))
+    {
         match &node.data().value {
             // What is left of a pair of marks that the snippet cut in two.
             NodeValue::Text(words) => text += &words.replace("**", "").replace("[[", "").replace("]]", ""),
@@ -54,5 +63,6 @@ mod tests {
         let highlights: Vec<_> = snippet.match_indices("fee").map(|(at, word)| at..at + word.len()).collect();
         let pieces = ["Fees The ", "fee", " is Vec<u8>, see ", "fee", " table and this cut"];
         assert_eq!(super::plain_pieces(snippet, &highlights), pieces);
+        assert_eq!(super::plain_pieces("![[x.png|100]]A claim[^1] ^tbl - [x] met", &[]), ["A claim · met"]);
     }
 }

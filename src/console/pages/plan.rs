@@ -24,7 +24,13 @@ pub fn plan(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
     let page = |list: &str, first: usize| {
         if arguments.status == list { arguments.page(PAGE) } else { Page::first(first) }
     };
-    let zone = reader.layout.settings.calendar.time_zone.as_ref().and_then(|zone| zone.iana_name());
+    let offset = reader
+        .layout
+        .settings
+        .calendar
+        .time_zone
+        .as_ref()
+        .map(|_| &plan.generated_at[plan.generated_at.len() - "+09:00".len()..]);
     Ok(json!({
         "rows": timeline(&Vec::from_iter(page("", PAGE).of(&plan.ordered_tasks))),
         "total": plan.total,
@@ -33,7 +39,7 @@ pub fn plan(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
         "excluded": Vec::from_iter(page("left-out", PAGE / 2).of(&plan.excluded_tasks).map(exclusion)),
         "excludedTotal": plan.excluded_tasks.len(),
         "workers": plan.workers,
-        "zone": zone,
+        "offset": offset,
         "size": PAGE,
     }))
 }

@@ -32,8 +32,8 @@ pub fn show(reader: &Reader<'_>, arguments: &Arguments) -> Result<Value> {
         Kind::Message => json!({"text": Message::text_in(&body)}),
         Kind::Task | Kind::Note => text(reader, &shown, &body, arguments),
     };
-    // A message may be in another worktree.
-    if reader.layout.absolute(&path).exists() {
+    // A message may be in another worktree, and a personal note is in no project.
+    if reader.index.at_path(&path)?.is_some() {
         let links = LinksRequest { id: path.clone(), depth: 1 }.run(reader, Page::default())?;
         let limit = if is_limited { PAGE } else { usize::MAX };
         facts["links"] = json!({"outgoing": listed(&shown, links.outgoing, limit), "incoming": listed(&shown, links.incoming, limit)});

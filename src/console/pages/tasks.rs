@@ -10,6 +10,7 @@ use crate::workspace::{Page, Reader};
 use crate::{Error, Result};
 
 const CARDS_IN_A_COLUMN: usize = 12;
+const BLOCKS: usize = 5;
 const RESUME_BUDGET: usize = 9000;
 const COLUMNS: [Status; 7] = [
     Status::Todo,
@@ -29,9 +30,8 @@ pub fn now(reader: &Reader<'_>, _: &Arguments) -> Result<Value> {
         let written = reader.find::<crate::record::Task>(&task.id).ok().and_then(|task| task.detail.deadline);
         deadlines.insert(task.id.clone(), json!(written.map(|when| when.to_string())));
     }
-    let is_stuck = resume.counts.is_some_and(|counts| counts.ready + counts.active + counts.staged == 0);
-    let blocked = TaskQuery { status: vec![Status::Blocked], ..TaskQuery::default() };
-    let blocked = is_stuck.then(|| blocked.run(reader, Page::first(CARDS_IN_A_COLUMN))).transpose()?;
+    let blocked = TaskQuery { status: vec![Status::Blocked], ..TaskQuery::default() }
+        .run(reader, Page::first(BLOCKS))?;
     Ok(json!({"resume": resume, "deadlines": deadlines, "blocked": blocked}))
 }
 

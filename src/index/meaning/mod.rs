@@ -8,7 +8,7 @@ mod table;
 use std::cmp::Reverse;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::database::{Counters, collect};
 use super::{Index, SearchableText};
@@ -24,6 +24,9 @@ use table::{Embedded, Table, Version};
 /// cache is. No more than the second is lost to an interruption.
 const RECORDS_AT_ONCE: usize = 64;
 const PASSAGES_AT_ONCE: usize = 256;
+
+/// The model puts a text about this much nearer to another in its own language than to a translation.
+const LANGUAGE_GAP: f32 = 0.04;
 
 /// What a question may spend, most of it on the records that have changed since the last one.
 #[derive(Clone, Copy)]
@@ -58,8 +61,6 @@ pub struct Near {
 
 impl Near {
     fn new(cosine: f32, offset: usize, is_in_other_script: bool) -> Self {
-        /// The model puts any two texts in one language about this much nearer than in two.
-        const LANGUAGE_GAP: f32 = 0.04;
         let gap = if is_in_other_script { LANGUAGE_GAP } else { 0.0 };
         Self { closeness: cosine + gap, offset, is_in_other_script }
     }
@@ -78,6 +79,28 @@ pub struct Nearness {
     pub records: foldhash::HashMap<i64, Near>,
     /// How many have none yet.
     pub outstanding: usize,
+}
+
+impl Nearness {
+    /// The model finds texts in some languages near to everything. Where the records in another
+    /// script are nearer on the whole, those in the question's own are raised to nearly their level.
+    fn even_out(&mut self) {
+        const FEWEST: usize = 5;
+        const LEFT_OVER: f32 = 0.015;
+        const MOST: f32 = 0.06;
+        let mean = |is_other: bool| {
+            let group = self.records.values().filter(|near| near.is_in_other_script == is_other);
+            let (count, sum) =
+                group.fold((0, 0.0), |(count, sum), near| (count + 1, sum + f64::from(near.closeness)));
+            (count >= FEWEST).then(|| (sum / count as f64) as f32)
+        };
+        let Some((own, other)) = mean(false).zip(mean(true)) else { return };
+        let rise = (other - own - LEFT_OVER).clamp(0.0, MOST);
+        self.records
+            .values_mut()
+            .filter(|near| !near.is_in_other_script)
+            .for_each(|near| near.closeness += rise);
+    }
 }
 
 pub struct Meaning<'a> {
@@ -131,6 +154,7 @@ impl Meaning<'_> {
             nearness.records.reserve(table.len());
             nearness.records.extend(table.nearest(&vector, script));
         }
+        nearness.even_out();
         Ok(nearness)
     }
 
@@ -280,12 +304,20 @@ impl Meaning<'_> {
         Ok((embedded.collect(), new.len()))
     }
 
+    /// The last is kept, since the personal notes and other projects are asked the same.
     fn embed_question(&self, question: &str) -> Result<Vector> {
-        let watcher = self.index.watcher_folder().filter(|_| !self.model.is_loaded());
-        match watcher.and_then(|folder| remote::ask(&folder, &self.model, question)) {
-            Some(vector) => Ok(vector),
-            None => self.model.embed(question).map_err(unusable),
+        static LAST: Mutex<Option<(String, Vector)>> = Mutex::new(None);
+        let (key, mut last) =
+            (format!("{} {question}", self.model.id()), LAST.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some((_, vector)) = last.as_ref().filter(|(known, _)| *known == key) {
+            return Ok(vector.clone());
         }
+        let watcher = self.index.watcher_folder().filter(|_| !self.model.is_loaded());
+        let vector = match watcher.and_then(|folder| remote::ask(&folder, &self.model, question)) {
+            Some(vector) => vector,
+            None => self.model.embed(question).map_err(unusable)?,
+        };
+        Ok(last.insert((key, vector)).1.clone())
     }
 
     fn table(&self, kind: Kind) -> Table {
@@ -300,4 +332,21 @@ impl Meaning<'_> {
 fn unusable(cause: io::Error) -> Error {
     Error::failed("INVALID_MODEL", format!("the model can't be used: {cause}"))
         .hint("Run `galpi setup meaning` again.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Near, Nearness};
+
+    #[test]
+    fn a_script_that_is_near_to_everything_buries_no_answer_in_the_questions_own() {
+        let (own, other) = ([0.65, 0.53, 0.52, 0.54, 0.51], [0.62, 0.58, 0.57, 0.59, 0.56]);
+        let all = own
+            .map(|cosine| Near::new(cosine, 0, false))
+            .into_iter()
+            .chain(other.map(|cosine| Near::new(cosine, 0, true)));
+        let mut nearness = Nearness { records: (0..).zip(all).collect(), outstanding: 0 };
+        nearness.even_out();
+        assert!(nearness.records[&0].closeness > nearness.records[&5].closeness);
+    }
 }

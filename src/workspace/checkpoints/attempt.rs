@@ -152,7 +152,7 @@ impl Attempt<'_> {
                 "It stays done, and its evidence is failing until the check passes. Record the regression as a new task: {}",
                 call!("task add {}", format!("Repair: {}", clip(&first.task.title, 60)))
             ),
-            _ => hint!("The tasks are still staged. Fix the cause and run the same command again."),
+            _ => hint!("The tasks are still staged. Fix the cause and try again."),
         };
         let message: Vec<String> = failed.iter().map(|result| result.describe_failure()).collect();
         let code = if first.timed_out { "CHECK_TIMED_OUT" } else { "CHECK_FAILED" };

@@ -6,7 +6,7 @@ use crate::record::Kind;
 use crate::record::link::Link;
 use crate::record::name::{fold, join_path, markdown_stem, relative_path, split_path};
 use crate::search::links;
-use crate::store::Layout;
+use crate::store::{Layout, is_visible};
 use crate::workspace::Reader;
 use crate::{Error, Result};
 
@@ -16,8 +16,17 @@ pub fn follow(reader: &Reader<'_>, source: &str, link: &Link) -> Result<Option<(
     Ok(crate::index::references::the_one(found).map(|entry| (entry.record.head.path, edge.heading)))
 }
 
+/// Obsidian keeps what is pasted at the top of its vault, or in a folder there.
+const DEPTH_IN_A_VAULT: usize = 3;
+
+fn is_vault_top(layout: &Layout) -> bool {
+    layout.absolute(".obsidian").is_dir()
+}
+
 fn is_among_records(layout: &Layout, path: &str) -> bool {
-    layout.kind_at(path).is_some_and(|kind| kind != Kind::Checkpoint)
+    let is_near_top =
+        || path.split('/').count() <= DEPTH_IN_A_VAULT && is_visible(path) && is_vault_top(layout);
+    layout.kind_at(path).map_or_else(is_near_top, |kind| kind != Kind::Checkpoint)
 }
 
 /// The bytes of a file in a record folder. A symlink must lead to a file of the same type in
@@ -41,7 +50,9 @@ pub struct Attachments(foldhash::HashMap<String, Vec<String>>);
 impl Attachments {
     pub fn list(layout: &Layout) -> Self {
         let mut by_name = foldhash::HashMap::<String, Vec<String>>::default();
-        for folder in [Kind::Note, Kind::Task].into_iter().flat_map(|kind| layout.folders(kind)) {
+        let folders =
+            [Kind::Note, Kind::Task].into_iter().flat_map(|kind| layout.folders(kind)).map(String::as_str);
+        for folder in folders.chain(is_vault_top(layout).then_some("")) {
             let is_inside = |entry: &walkdir::DirEntry| {
                 layout.relative(entry.path()).is_some_and(|path| is_among_records(layout, &path))
             };

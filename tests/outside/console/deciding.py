@@ -51,7 +51,12 @@ def a_new_proposal_is_read_before_it_is_decided(project: Project) -> None:
     project.page.wait_for_timeout(300)
     assert sorted(project.waiting()) == ["T-a", "T-b", "T-c"]
     expect(project.page.locator("#proposals > form").first).to_contain_text("Drop all data")
-    expect(first.get_by_label("Drop all data")).not_to_be_checked()
+    expect(first.locator(":checked")).to_have_count(0)
+
+    first.get_by_label("Drop all data").check()
+    project.galpi("--agent", "bot", "propose", "T-a", "--option", "Drop all data", "--option", "Wait", "--recommend", "2")
+    expect(first).to_contain_text("Wait")
+    expect(first.get_by_label("Drop all data")).to_be_checked()
 
 
 def the_command_line_decides_first(project: Project) -> None:
