@@ -180,3 +180,29 @@ fn a_recurring_task_of_taskwarrior_is_one_chore() {
     sandbox.write("export.json", json!(rows).to_string());
     assert_eq!(sandbox.json("import taskwarrior export.json")["tasks"], 0);
 }
+
+#[test]
+fn each_round_opens_the_day_after_the_last_deadline_and_the_log_has_them_all() {
+    let mut sandbox = Sandbox::new();
+    sandbox.json("task add Standup --repeat weekdays --deadline 2027-03-05");
+    assert_eq!(
+        dates(&close(&mut sandbox, "Standup", "2027-03-05T10:00:00+09:00")),
+        ["2027-03-06", "2027-03-08"]
+    );
+    assert_eq!(
+        dates(&close(&mut sandbox, "Standup", "2027-03-08T10:00:00+09:00")),
+        ["2027-03-09", "2027-03-09"]
+    );
+    assert_eq!(
+        sandbox.json("log Standup --since 'last week'").to_string().matches("\"event\":\"closed\"").count(),
+        2
+    );
+
+    sandbox.json("task add Rent --repeat monthly --deadline 2027-03-31");
+    for (day, from) in [("03-31", "04-01"), ("04-30", "05-01"), ("05-31", "06-01"), ("06-30", "07-01")] {
+        assert_eq!(
+            dates(&close(&mut sandbox, "Rent", &format!("2027-{day}T10:00:00+09:00")))[0],
+            format!("2027-{from}")
+        );
+    }
+}

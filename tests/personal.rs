@@ -136,3 +136,20 @@ fn a_dispatched_run_is_not_given_them_since_its_output_is_kept() {
     let kept = String::from_utf8(kept.flat_map(|(_, bytes)| bytes).collect()).unwrap();
     assert!(kept.contains("Our oven") && !kept.contains("allergy"), "{kept}");
 }
+
+#[test]
+fn notes_that_are_in_the_chosen_folder_count_and_no_id_is_the_projects_too() {
+    let mut sandbox = Sandbox::new();
+    let (config, notes) = (sandbox.outside("config"), sandbox.outside("mine"));
+    for folder in [config.join("galpi"), notes.clone()] {
+        std::fs::create_dir_all(folder).unwrap();
+    }
+    std::fs::write(config.join("galpi/config.toml"), format!("personal = {:?}", notes.to_str().unwrap()))
+        .unwrap();
+    std::fs::write(notes.join("a.md"), "# Okapi\n").unwrap();
+    sandbox.set_variable("XDG_CONFIG_HOME", config.to_str().unwrap());
+    sandbox.json("note add Ours --id N-a");
+    sandbox.error("note add Mine --personal --id N-a", 3, "DUPLICATE_ID");
+    sandbox.json("note add Mine --personal");
+    assert_eq!(sandbox.json("search okapi")["hits"][0]["personal"], true);
+}

@@ -34,7 +34,7 @@ fn every_verb_takes_several_ids() {
         ("task tick T-a T-b 1,2", "active"),
         ("task untick T-a T-b 2", "active"),
         ("task release T-a T-b", "todo"),
-        ("task block T-a T-b T-c", "blocked"),
+        ("task block T-a T-b 'After T-c'", "blocked"),
         ("task unblock T-a T-b", "todo"),
         ("task drop T-a Bake obsolete", "dropped"),
         ("task reopen T-a T-b T-a", "todo"),
@@ -51,7 +51,7 @@ fn every_verb_takes_several_ids() {
     }
     assert_eq!(
         each(&sandbox.show("T-b")["log"], "text"),
-        ["Half way", "T-c", "No longer blocked.", "obsolete"]
+        ["Half way", "After T-c", "No longer blocked.", "obsolete"]
     );
     assert_eq!(sandbox.json("task start T-c")["records"], json!(null));
 }
@@ -184,4 +184,21 @@ fn one_tool_call_adds_a_plan_or_changes_several() {
         client.call("task", json!({"action": "edit", "ids": ["T-a", "T-b"], "body": "x"}))["error"]["code"],
         "USAGE"
     );
+}
+
+#[test]
+fn a_task_is_never_silently_taken_for_the_text() {
+    let sandbox = Sandbox::new();
+    assert!(
+        sandbox
+            .feed("task add --from -", "- [ ] Whole\n  - One: a part\n  - Two\n- Other\n")
+            .status
+            .success()
+    );
+    assert_eq!(sandbox.show("Whole")["waitsTotal"], 2);
+    let before = sandbox.files();
+    sandbox.error("task block Whole Two Other", 2, "USAGE");
+    sandbox.error("task drop Whole Two 58e0cj23", 2, "USAGE");
+    assert_eq!(sandbox.files(), before);
+    assert!(sandbox.text("task block Two Other").contains("`Other` was taken as the text"));
 }

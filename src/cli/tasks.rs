@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use super::context::{Context, Execute, Paged};
 use super::records::{report_added, report_change};
 use super::screen::{self, Screen, dim, id, line, zone};
-use super::words::{TickWords, optional_text_last, text_last};
+use super::words::{TickWords, Words};
 use crate::Result;
 use crate::record::task::DEFAULT_IMPORTANCE;
 use crate::record::text::{clip, some_of};
@@ -96,6 +96,7 @@ const LIST: &str = "Examples:\n  galpi task list --ready\n  galpi task list --st
 impl Execute for Command {
     fn execute(self, context: &Context) -> Result<()> {
         let workspace = context.workspace()?;
+        let mut words = Words::new(workspace);
         let changed = match self {
             Self::List(list) => return list.execute(context),
             Self::Add(add) => return add.execute(context),
@@ -107,31 +108,33 @@ impl Execute for Command {
             }
             Self::Release(task) => task.release(workspace),
             Self::Log(log) => {
-                let (ids, text) = text_last(log.text, log.ids);
+                let (ids, text) = words.text_last(log.text, log.ids)?;
                 Log { ids, text: context.text(text)?, ..log }.run(workspace)
             }
             Self::Criterion(new) => {
-                let (ids, text) = text_last(new.text, new.ids);
+                let (ids, text) = words.text_last(new.text, new.ids)?;
                 NewCriterion { ids, text: context.text(text)?, ..new }.run(workspace)
             }
             Self::Tick(words) => words.into_ticks()?.tick(workspace),
             Self::Untick(words) => words.into_ticks()?.untick(workspace),
             Self::Block(block) => {
-                let (ids, text) = text_last(block.text, block.ids);
+                let (ids, text) = words.text_last(block.text, block.ids)?;
                 Block { ids, text: context.text(text)?, ..block }.run(workspace)
             }
             Self::Unblock(task) => {
-                let (ids, text) = optional_text_last(&workspace.read(), task.text, task.ids);
+                let (ids, text) = words.optional_text_last(task.text, task.ids)?;
                 Unblock { ids, text: context.optional_text(text)?, ..task }.run(workspace)
             }
             Self::Drop(drop) => {
-                let (ids, text) = optional_text_last(&workspace.read(), drop.text, drop.ids);
+                let (ids, text) = words.optional_text_last(drop.text, drop.ids)?;
                 DropTask { ids, text: context.optional_text(text)?, ..drop }.run(workspace)
             }
             Self::Reopen(task) => task.reopen(workspace),
             Self::Restore(task) => task.restore(workspace),
         };
-        context.reply(&changed?, report_change)
+        let mut changed = changed?;
+        changed.remarks.extend(words.doubt);
+        context.reply(&changed, report_change)
     }
 }
 

@@ -5,32 +5,61 @@
 
 use clap::Args;
 
+use crate::Workspace;
 use crate::record::Kind;
-use crate::workspace::Reader;
 use crate::workspace::records::Set;
 use crate::workspace::tasks::Ticks;
 use crate::{Error, Result};
 
-/// The further ids, and the last word, which is the text.
-pub fn text_last(second: String, mut rest: Vec<String>) -> (Vec<String>, String) {
-    rest.insert(0, second);
-    let text = rest.pop().unwrap_or_default();
-    (rest, text)
+pub struct Words<'a> {
+    workspace: &'a Workspace,
+    /// What to tell a caller who may have meant the text as one more task.
+    pub doubt: Option<String>,
 }
 
-/// The same where the text may be left out. Then the last word is an id, or is written like one.
-pub fn optional_text_last(
-    reader: &Reader<'_>,
-    second: Option<String>,
-    rest: Vec<String>,
-) -> (Vec<String>, Option<String>) {
-    let Some(second) = second else { return (rest, None) };
-    let (mut ids, last) = text_last(second, rest);
-    if reader.is_id(Kind::Task, &last) {
-        ids.push(last);
-        return (ids, None);
+impl<'a> Words<'a> {
+    pub fn new(workspace: &'a Workspace) -> Self {
+        Self { workspace, doubt: None }
     }
-    (ids, Some(last))
+
+    /// The further ids, and the last word, which is the text.
+    pub fn text_last(&mut self, second: String, mut rest: Vec<String>) -> Result<(Vec<String>, String)> {
+        rest.insert(0, second);
+        let text = rest.pop().unwrap_or_default();
+        if self.may_name_task(&text) {
+            // After one task it is what it always was: `task block T-a T-b` says what T-a waits for.
+            if !rest.is_empty() {
+                let message = format!("`{text}` could be one more task, or the text for the others");
+                return Err(Error::usage("USAGE", message)
+                    .hint("End with a text that is no task's name. Nothing was changed."));
+            }
+            self.doubt = Some(format!(
+                "`{text}` was taken as the text, and not as one more task. For several, end with a text."
+            ));
+        }
+        Ok((rest, text))
+    }
+
+    /// The same where the text may be left out. Then the last word is an id, or is written like one.
+    pub fn optional_text_last(
+        &mut self,
+        second: Option<String>,
+        mut rest: Vec<String>,
+    ) -> Result<(Vec<String>, Option<String>)> {
+        let Some(second) = second else { return Ok((rest, None)) };
+        if self.workspace.read().is_id(Kind::Task, rest.last().unwrap_or(&second)) {
+            rest.insert(0, second);
+            return Ok((rest, None));
+        }
+        self.text_last(second, rest).map(|(ids, text)| (ids, Some(text)))
+    }
+
+    fn may_name_task(&self, text: &str) -> bool {
+        let is_like_id = text.len() == 8
+            && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+            && text.contains(|c: char| c.is_ascii_digit());
+        is_like_id || self.workspace.read().has_task_called(text)
+    }
 }
 
 /// The words before the first assignment are further ids.

@@ -82,6 +82,13 @@ pub fn require_finished(
                 None => {
                     ("UNKNOWN_DEPENDENCY", "Correct that dependency. A person can also remove it.".to_owned())
                 }
+                Some(_) if wait.task.as_ref().is_some_and(|other| other.detail.repeat.is_some()) => (
+                    "OPEN_DEPENDENCY",
+                    format!(
+                        "{} is a chore, and comes back when it is closed. Drop it to end it, or remove the relation.",
+                        wait.id
+                    ),
+                ),
                 Some(_) => (
                     "OPEN_DEPENDENCY",
                     format!(

@@ -68,6 +68,16 @@ impl Index {
         })
     }
 
+    /// When the files were last looked at. It costs no new look.
+    pub fn had_name(&self, kind: Kind, role: Role, name: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM names WHERE role = ? AND name = ? AND kind = ? LIMIT 1";
+        Ok(!self
+            .run(&[], |database| {
+                collect(&database.connection, sql, (role as i64, name, kind as i64), |_| Ok(()))
+            })?
+            .is_empty())
+    }
+
     pub fn is_name_shared(&self, role: Role, name: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM names WHERE role = ? AND name = ? LIMIT 2";
         Ok(self

@@ -50,7 +50,10 @@ pub fn next(
     document: &Document,
     closed: &ZonedDateTime,
 ) -> Result<Option<Document>, Problem> {
-    let Some(schedule) = schedule(&task.detail, closed) else { return Ok(None) };
+    let Some(schedule) = schedule(&task.detail, closed, document.front().get("previous_round").is_some())
+    else {
+        return Ok(None);
+    };
     let mut next = document.clone();
     next.set_body(&unticked(document.body()))?;
     let was_taken =
@@ -74,7 +77,11 @@ pub fn next(
 }
 
 /// The keys that say when the next round is.
-fn schedule(task: &Task, closed: &ZonedDateTime) -> Option<Vec<(&'static str, String)>> {
+fn schedule(
+    task: &Task,
+    closed: &ZonedDateTime,
+    is_later_round: bool,
+) -> Option<Vec<(&'static str, String)>> {
     let (rule, zone, today) = (task.repeat?, closed.time_zone(), closed.date());
     let last = task.deadline.or(task.not_before).map_or(today, |when| day_of(when, zone));
     let next = rule.next(last, today)?;
@@ -83,7 +90,15 @@ fn schedule(task: &Task, closed: &ZonedDateTime) -> Option<Vec<(&'static str, St
         keys.push(("deadline", moved(deadline, next - last, zone)?));
     }
     // Without one, the next round would be ready at once, and `next` would offer it again and again.
-    let not_before = match (task.not_before, task.deadline) {
+    let follows_a_deadline = |when: &When| match when {
+        When::Day(day) => day.yesterday().is_ok_and(|eve| rule.next(eve, eve) == Some(last)),
+        _ => false,
+    };
+    // One that was chosen here is chosen again, since the gaps of a schedule may differ.
+    let own = task
+        .not_before
+        .filter(|when| !(is_later_round && task.deadline.is_some() && follows_a_deadline(when)));
+    let not_before = match (own, task.deadline) {
         (Some(time), _) => moved(time, next - last, zone)?,
         (None, Some(_)) => rule.previous(last, next).tomorrow().ok()?.to_string(),
         (None, None) => next.to_string(),

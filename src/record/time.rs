@@ -98,6 +98,13 @@ impl When {
 
     /// The same for looking back: a weekday is the last one before today.
     pub fn parse_past(typed: &str, now: &ZonedDateTime) -> Result<Self, String> {
+        let folded = super::name::fold(typed.trim());
+        let typed = match ["last ", "지난"].iter().find_map(|word| folded.strip_prefix(word)).map(str::trim)
+        {
+            Some("week" | "주") => "-7d",
+            Some(day) if parse_weekday(day).is_some() => day,
+            _ => typed,
+        };
         Self::parse_relative(typed, now, |today, weekday| today.until(weekday) - 7)
     }
 

@@ -260,7 +260,8 @@ pub fn is_visible(path: &str) -> bool {
     !path.split('/').any(|part| part.starts_with('.') || part == "node_modules")
 }
 
-fn resolve_partly(path: &Path) -> PathBuf {
+/// As far as it exists.
+pub fn resolve_partly(path: &Path) -> PathBuf {
     platform::resolve(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => resolve_partly(parent).join(name),
         (Some(parent), None) => resolve_partly(parent).parent().map(Path::to_owned).unwrap_or_default(),

@@ -22,7 +22,7 @@ pub mod trust;
 mod writer;
 
 pub use environment::Environment;
-pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, is_visible, place, read_file};
+pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, is_visible, place, read_file, resolve_partly};
 pub use mapped::{Mapped, map_file};
 pub use repository::{Repository, Worktree};
 pub use settings::Settings;

@@ -33,8 +33,7 @@ impl Workspace {
         refuse_within_project(&folder, options)?;
         let settings = folder.join(SETTINGS_FILE);
         let make = || {
-            fs::create_dir_all(&folder)
-                .and_then(|()| fs::File::options().append(true).create(true).open(&settings))
+            fs::create_dir_all(&folder).and_then(|()| fs::write(&settings, "[notes]\ninclude = [\".\"]\n"))
         };
         if !settings.is_file() {
             make().map_err(|cause| Error::io(format_args!("create {}", settings.display()), &cause))?;

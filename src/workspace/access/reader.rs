@@ -9,7 +9,7 @@ use super::{Draft, Options};
 use crate::history::Judge;
 use crate::history::coverage::Coverage;
 use crate::inbox::Mail;
-use crate::index::{Entry, Index, Indexes, OnlyKind};
+use crate::index::{Entry, Index, Indexes, OnlyKind, Role};
 use crate::lifecycle::{self, Claims};
 use crate::plan::readiness::{Readiness, Wait};
 use crate::record::digest::digest;
@@ -110,6 +110,13 @@ impl<'a> Reader<'a> {
     /// The tasks that an operation's `id` and `ids` name.
     pub(crate) fn named_tasks(&self, id: &str, ids: &[String]) -> Result<Vec<Entry<Task>>> {
         Ok(self.find_each(&[Kind::Task], &all_named(id, ids))?.only())
+    }
+
+    /// Whether it is a task's id or whole title, as far as the index knows without a look at the files.
+    pub(crate) fn has_task_called(&self, text: &str) -> bool {
+        [Role::Id, Role::Title]
+            .into_iter()
+            .any(|role| self.index.had_name(Kind::Task, role, &fold(text)).unwrap_or(false))
     }
 
     /// Whether a word is the id, the start of an id or the path of a record of `kind`, or is written like an id.

@@ -2,8 +2,11 @@
 
 use crate::Result;
 use crate::index::{Dated, Entry, Index, references};
+use crate::index::{OnlyKind, Role};
+use crate::record::name::fold;
 use crate::record::name::reference_key;
 use crate::record::{ActorName, Relation, Task};
+use crate::record::{Kind, round};
 use crate::workspace::Reader;
 
 pub(super) struct Selection {
@@ -55,9 +58,17 @@ impl Selection {
     }
 }
 
+/// The rounds of a chore share a title, and each one's id follows from that of the one before.
+fn with_earlier_rounds(index: &Index, last: Entry<Task>) -> Result<Vec<Entry<Task>>> {
+    let namesakes = index.with_name(&[Kind::Task], Role::Title, &fold(&last.title))?.only::<Task>();
+    let mut by_next_id: foldhash::HashMap<String, Entry<Task>> =
+        namesakes.into_iter().map(|task| (round::next_id(task.id()), task)).collect();
+    Ok(std::iter::successors(Some(last), |later| by_next_id.remove(later.id())).collect())
+}
+
 impl Family {
     fn of(index: &Index, top: Entry<Task>) -> Result<Self> {
-        let (mut family, mut pending) = (Self::default(), vec![top]);
+        let (mut family, mut pending) = (Self::default(), with_earlier_rounds(index, top)?);
         while let Some(task) = pending.pop() {
             if family.keys.insert(task.key) {
                 family.keys.extend(index.holder_keys(&task)?);

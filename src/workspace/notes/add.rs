@@ -86,6 +86,10 @@ impl NewNote {
         if !self.personal {
             return self.add(workspace);
         }
+        // Commands look in the project first, so an edit that was meant for it would go there.
+        if self.details.id.is_some() {
+            NewRecord::new(&workspace.read(), Kind::Note, self.details.id.as_deref(), &self.title)?;
+        }
         // The project knows secrets of its own, and the note will be told in other projects.
         let (title, body) =
             (workspace.mask_text(&self.title), self.body.as_ref().map(|body| workspace.mask_text(body)));

@@ -13,7 +13,7 @@ use crate::lifecycle::holder;
 use crate::policy::require_person;
 use crate::record::{ActorName, Ref, Status, Task};
 use crate::search::Skipped;
-use crate::store::{platform, projects};
+use crate::store::projects;
 use crate::workspace::access::calling_agent;
 use crate::workspace::tasks::approvals;
 use crate::workspace::{Options, Page, Reader};
@@ -82,7 +82,7 @@ fn forget(options: &Options, typed: &PathBuf) -> Result<PathBuf> {
         call!("projects --forget DIR"),
     )?;
     let folder = options.folder.join(typed);
-    let root = platform::resolve(&folder).unwrap_or(folder);
+    let root = crate::store::resolve_partly(&folder);
     if projects::forget(&options.environment, &root) {
         return Ok(root);
     }

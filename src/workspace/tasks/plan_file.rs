@@ -52,6 +52,9 @@ pub fn items(text: &str) -> Result<Vec<Value>> {
     // As it is copied from a chat with a model.
     let fenced = if text.trim_start().starts_with("```") { code_blocks(text) } else { Vec::new() };
     let text = if let [(_, only)] = &fenced[..] { only } else { text };
+    if let Some(items) = from_markdown(text) {
+        return Ok(items);
+    }
     let whole = match serde_json::from_str(text) {
         Ok(value) => value,
         Err(_) => from_yaml(text)?,
@@ -65,6 +68,28 @@ pub fn items(text: &str) -> Result<Vec<Value>> {
         }
         _ => Err(Error::invalid("the plan isn't a list of tasks").hint(EXAMPLE)),
     }
+}
+
+/// A list of titles with boxes, stars or items within items, none of which YAML reads so.
+fn from_markdown(text: &str) -> Option<Vec<Value>> {
+    let (mut items, mut above, mut is_markdown) = (Vec::new(), Vec::<(usize, String)>::new(), false);
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let (depth, item) = (
+            line.len() - line.trim_start().len(),
+            line.trim().strip_prefix(['-', '*'])?.strip_prefix(' ')?.trim(),
+        );
+        let (title, key) = (item.strip_prefix("[ ] ").unwrap_or(item), format!("item {}", items.len() + 1));
+        above.retain(|(other, _)| *other < depth);
+        if title.ends_with(':') || title.starts_with("title: ") {
+            return None;
+        }
+        is_markdown |= title != item || !above.is_empty() || line.trim().starts_with('*');
+        items.push(
+            serde_json::json!({"title": title, "key": key, "parent": above.last().map(|(_, key)| key)}),
+        );
+        above.push((depth, key));
+    }
+    is_markdown.then_some(items)
 }
 
 fn from_yaml(text: &str) -> Result<Value> {
@@ -133,7 +158,11 @@ fn field(name: &str, value: &Value) -> Result<(&'static str, Value), String> {
     }
     let Some(key) = among(&SINGLE_KEYS) else {
         let known = Vec::from_iter(SINGLE_KEYS.iter().chain(&LIST_KEYS).map(|names| names[0]));
-        return Err(format!("`{}` isn't one of {}", clip(name, 60), known.join(", ")));
+        return Err(format!(
+            "`{}` isn't one of {}; put a title with a colon in quotes",
+            clip(name, 60),
+            known.join(", ")
+        ));
     };
     let text = match value {
         Value::Array(days) if key == "repeat" => Vec::from_iter(days.iter().filter_map(text_of)).join(","),
