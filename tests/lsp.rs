@@ -190,6 +190,9 @@ fn each_kind_of_name_is_completed_in_both_encodings() {
             ("After T-배송‸", "After T-fee1"),
             ("---\ndep‸\n---\n", "---\ndepends_on: \n---\n"),
             ("---\nstatus: act‸\n---\n", "---\nstatus: active\n---\n"),
+            ("---\nstatus:‸\n---\n", "---\nstatus: active\n---\n"),
+            ("---\ndep‸", "---\ndepends_on: "),
+            ("---\nstatus: act‸\n\nText", "---\nstatus: active\n\nText"),
             ("---\nchecks: [t‸\n---\n", "---\nchecks: [test\n---\n"),
             ("---\ndepends_on: [T-cart, 계산‸]\n---\n", "---\ndepends_on: [T-cart, T-fee1]\n---\n"),
             ("---\nfiles:\n  - src/f‸\n---\n", "---\nfiles:\n  - src/fee.rs\n---\n"),
@@ -231,6 +234,40 @@ fn an_unsaved_problem_has_its_exact_place_and_a_fix() {
 }
 
 #[test]
+fn tasks_are_offered_before_a_letter_and_a_mistyped_link_has_a_fix() {
+    let sandbox = shop();
+    let mut editor = Editor::start(&sandbox);
+    for marked in ["---\ndepends_on: [‸]\n---\n", "After T-‸", "[[‸"] {
+        let offered = editor.ask("completion", "tasks/new.md", marked);
+        assert!(
+            ["Cart", "배송비 계산"].iter().all(|title| each(&offered["items"], "label").contains(title)),
+            "{offered}"
+        );
+    }
+    assert_eq!(
+        editor.ask("codeAction", "tasks/new.md", "‸[[배송 정첵]]")[0]["title"],
+        "Change to notes/배송 정책"
+    );
+    let actions = editor.ask("codeAction", "tasks/new.md", "---\ndepends_on: [T-crat, ‸T-catr]\n---\n");
+    assert_eq!(each(&actions, "title"), ["Change to T-cart (Cart)"]);
+    editor.at("tasks/new.md", "---\nid: T-new\ndepends_on: [T-new]\n---\n");
+    assert_eq!(each(&editor.diagnostics(|_| true), "code"), ["CYCLE"]);
+}
+
+#[test]
+fn a_long_check_is_answered_at_once_and_ends_with_a_message() {
+    let sandbox = Sandbox::with_settings(
+        "[checks]\nslow = \"until test -e go; do sleep 0.1; done; echo no luck; false\"\n",
+    );
+    sandbox.write("tasks/cart.md", "---\nid: T-cart\nchecks: [slow]\n---\n# Cart\n");
+    let mut editor = Editor::start(&sandbox);
+    editor.run("tasks/cart.md", "# Cart", "Run its checks").unwrap();
+    sandbox.write("go", "");
+    let failure = editor.wait_for("window/showMessage", |params| params["type"] == 1);
+    assert!(failure["message"].as_str().unwrap().contains("no luck"), "{failure}");
+}
+
+#[test]
 fn diagnostics_follow_typing_and_outside_edits_whoever_watches() {
     let sandbox = shop();
     let mut editors = [Editor::start(&sandbox), Editor::start(&sandbox)];
@@ -263,6 +300,10 @@ fn a_checkpoint_that_is_edited_and_a_buffer_that_is_outdated_say_so() {
         editor.edited(&edited, undo[0]["edit"]["changes"][editor.uri(&path)].as_array().unwrap()),
         saved
     );
+    std::fs::remove_file(sandbox.path(&path)).unwrap();
+    sandbox.write(&path, &edited);
+    editor.at(&path, &edited);
+    editor.diagnostics(|found| each(found, "code") == ["CHECKPOINT_CHANGED"]);
 }
 
 #[test]
@@ -286,7 +327,7 @@ fn names_lead_to_their_records_and_back() {
     let hover = editor.ask("hover", "notes/new.md", "‸T-fee1을 먼저, [[T-cart]] 다음에")["contents"]["value"]
         .to_string();
     assert!(
-        ["배송비 계산", "todo", "Waits for T-cart (Cart, todo)", r"Add \\*the\\* fee."]
+        ["배송비 계산", "todo", "Waits for T-cart (Cart, todo)", r"Add the fee."]
             .iter()
             .all(|part| hover.contains(part)),
         "{hover}"

@@ -1,5 +1,6 @@
 //! What is wrong with one record, whether or not its text is saved.
 
+use crate::history::Chain;
 use crate::history::gate::unknown_check;
 use crate::index::{Role, duplicate_id};
 use crate::plan::{cycle_problem, cycle_through, unresolved_problem};
@@ -24,6 +25,13 @@ pub fn check_text(reader: &Reader<'_>, path: &str, text: &str) -> Result<Vec<Pro
         problems.extend(record.doubts.clone());
     }
     problems.extend(broken_pointers(reader, &record, &links)?);
+    if kind == Kind::Checkpoint {
+        let defects =
+            Chain::new(reader.index.checkpoints()?).defects([]).into_iter().map(|defect| defect.problem);
+        let own =
+            Vec::from_iter(defects.filter(|problem| problem.path == path && !problems.contains(problem)));
+        problems.extend(own);
+    }
     if kind == Kind::Note {
         problems.extend(broken_pointers(reader, &record, &record.references())?);
     }
@@ -64,7 +72,7 @@ fn broken_waits(reader: &Reader<'_>, task: &Record<Task>) -> Result<Vec<Problem>
         [("depends_on", &task.detail.depends_on[..]), ("parent", task.detail.parent.as_slice())]
     {
         for reference in references {
-            if reader.index.referenced::<Task>(reference)?.is_none() {
+            if reference != task.id() && reader.index.referenced::<Task>(reference)?.is_none() {
                 problems.push(unresolved_problem(task, key, reference));
             }
         }

@@ -2,7 +2,7 @@
 
 use super::mentions::{is_in_id, kind_of_id};
 use crate::record::Kind;
-use crate::record::front_matter::{fences, key_lines};
+use crate::record::front_matter::{fences, key_lines, so_far};
 use crate::record::markdown::code_blocks;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -25,8 +25,10 @@ pub enum Typing<'a> {
 /// With the part of it that is there already, which ends at `at`.
 pub fn typing(text: &str, at: usize) -> Option<(Typing<'_>, &str)> {
     let line = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
-    match fences(text).filter(|(front, _)| (front.start..front.end).contains(&at)) {
-        Some((front, _)) => in_link(line).or_else(|| in_front_matter(&text[..at], front.start, line)),
+    let is_inside =
+        |front: &std::ops::Range<usize>| front.contains(&at) || (front.end == at && fences(text).is_none());
+    match so_far(text).filter(is_inside) {
+        Some(front) => in_link(line).or_else(|| in_front_matter(&text[..at], front.start, line)),
         None => {
             let found = in_link(line).or_else(|| in_word(line))?;
             let is_code = line.matches('`').count() % 2 == 1

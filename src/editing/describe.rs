@@ -1,5 +1,7 @@
 //! A record in a few words, for showing where it is named.
 
+use pulldown_cmark::{Event, Parser};
+
 use crate::Result;
 use crate::index::Entry;
 use crate::plan::readiness::waits;
@@ -34,15 +36,26 @@ pub fn describe(reader: &Reader<'_>, entry: &Entry, part: Option<&str>) -> Resul
     }
     let words = match part.map(|part| (part, find_section(body, part))) {
         Some((_, Some(span))) => gist(&body[span], GIST_BYTES),
-        Some((part, None)) => format!("It has no `{part}`."),
+        Some((part, None)) => format!("It has no “{part}”."),
         None if entry.kind == Kind::Task => {
             gist(without_title(&TaskBody::new(body).prose(), &entry.title), GIST_BYTES)
         }
         None => gist(without_title(body, &entry.title), GIST_BYTES),
     };
+    let words = without_marks(&words);
     let mut paragraphs = vec![format!("**{}** {}", escaped(&entry.title), code_span(entry.id()))];
     paragraphs.extend(facts.iter().chain([&words]).filter(|line| !line.is_empty()).map(|line| escaped(line)));
     Ok(paragraphs.join("\n\n"))
+}
+
+fn without_marks(markdown: &str) -> String {
+    let words = |event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
+            Some(text.to_string())
+        }
+        _ => None,
+    };
+    Parser::new(markdown).filter_map(words).collect()
 }
 
 fn of_task(reader: &Reader<'_>, entry: &Entry<Task>) -> Result<Vec<String>> {

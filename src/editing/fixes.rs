@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::suggest::{address, values};
 use super::{Buffer, Mention, mentions};
 use crate::Result;
-use crate::index::Role;
+use crate::index::{Entry, Role};
 use crate::record::front_matter::{fences, key_lines};
 use crate::record::keys::{self, Form, Key};
 use crate::record::name::{file_stem, fold, markdown_stem, random_id};
@@ -49,8 +49,8 @@ pub fn fixes(buffer: Buffer<'_>, problem: &Problem) -> Result<Vec<Fix>> {
     Ok(found)
 }
 
-/// The records that it is tied between, or else those with the name of its file.
-fn other_targets(buffer: Buffer<'_>, link: &Mention) -> Result<Vec<Fix>> {
+/// The records that it is tied between, or else those with a name like that of its file.
+pub fn other_targets(buffer: Buffer<'_>, link: &Mention) -> Result<Vec<Fix>> {
     let Some(edge) = &link.edge else { return Ok(Vec::new()) };
     let written = &buffer.text[link.span.clone()];
     let opening = if edge.is_relative_path { "](" } else { "[[" };
@@ -59,8 +59,12 @@ fn other_targets(buffer: Buffer<'_>, link: &Mention) -> Result<Vec<Fix>> {
     let span = link.span.start + start..link.span.start + end;
     let mut targets = link.follow(buffer)?.0;
     if targets.is_empty() {
-        targets =
-            buffer.reader.index.called_like(&[Kind::Note, Kind::Task], file_stem(&edge.target), MOST)?;
+        targets = named_like(
+            buffer,
+            &[Kind::Note, Kind::Task],
+            &[Role::Id, Role::FileStem],
+            file_stem(&edge.target),
+        )?;
     }
     let name = |path: &str| {
         if edge.is_relative_path {
@@ -83,24 +87,20 @@ fn in_front_matter(buffer: Buffer<'_>, kind: Kind, span: &Range<usize>) -> Resul
     let start = lines.span.start + buffer.text[lines.span.clone()].find(lines.key).unwrap_or(0);
     Ok(Vec::from_iter(
         keys::slip_for(kind, &lines.key.to_lowercase())
+            .filter(|key| all.iter().all(|other| other.key != key.name))
             .map(|key| Fix::change(&(start..start + lines.key.len()), key.name, "")),
     ))
 }
 
 fn other_values(buffer: Buffer<'_>, key: &Key, span: &Range<usize>) -> Result<Vec<Fix>> {
-    let (typed, index) = (buffer.text[span.clone()].trim_matches(['"', '\'']), &buffer.reader.index);
+    let typed = buffer.text[span.clone()].trim_matches(['"', '\'']);
     match key.form {
         Form::Time => Ok(Vec::from_iter(
             When::parse_from(typed, &buffer.reader.workspace.now())
                 .map(|date| Fix::change(span, date.to_string(), "")),
         )),
         Form::Reference(kind) | Form::References(kind) => {
-            let mut found = index.called_like(&[kind], typed, MOST)?;
-            for id in most_like(index.names_starting(kind, Role::Id, "")?, &fold(typed), 0.7) {
-                found.extend(index.with_name(&[kind], Role::Id, &id)?);
-            }
-            let mut seen = foldhash::HashSet::default();
-            found.retain(|entry| entry.path != buffer.path && seen.insert(entry.key));
+            let found = named_like(buffer, &[kind], &[Role::Id], typed)?;
             Ok(found.iter().map(|entry| Fix::change(span, entry.id(), &entry.title)).collect())
         }
         Form::Patterns => Ok(Vec::new()),
@@ -113,6 +113,23 @@ fn other_values(buffer: Buffer<'_>, key: &Key, span: &Range<usize>) -> Result<Ve
                 .collect())
         }
     }
+}
+
+/// The records with a name that holds `typed`, then those with one in `roles` that it may be a slip for.
+fn named_like(buffer: Buffer<'_>, kinds: &[Kind], roles: &[Role], typed: &str) -> Result<Vec<Entry>> {
+    let index = &buffer.reader.index;
+    let mut found = index.called_like(kinds, typed, MOST)?;
+    for kind in kinds {
+        for role in roles {
+            for name in most_like(index.names_starting(*kind, *role, "")?, &fold(typed), 0.7) {
+                found.extend(index.with_name(&[*kind], *role, &name)?);
+            }
+        }
+    }
+    let mut seen = foldhash::HashSet::default();
+    found.retain(|entry| entry.path != buffer.path && seen.insert(entry.key));
+    found.truncate(MOST);
+    Ok(found)
 }
 
 fn most_like(names: Vec<String>, typed: &str, least: f64) -> Vec<String> {

@@ -8,7 +8,7 @@ mod mentions;
 mod suggest;
 
 pub use describe::{beside, describe};
-pub use fixes::{Fix, fixes};
+pub use fixes::{Fix, fixes, other_targets};
 pub use mentions::{Mention, mentions};
 pub use suggest::{Sort, Suggestions, suggestions};
 

@@ -10,7 +10,7 @@ use super::cursor::{Typing, typing};
 use crate::Result;
 use crate::index::references::the_one;
 use crate::index::{Entry, Role};
-use crate::record::front_matter::{fences, key_lines};
+use crate::record::front_matter::{fences, key_lines, so_far};
 use crate::record::keys::{self, Form, Key};
 use crate::record::link::Link;
 use crate::record::markdown::headings;
@@ -75,6 +75,8 @@ pub fn suggestions(buffer: Buffer<'_>, at: usize) -> Result<Suggestions> {
     let rest = buffer.text[at..].lines().next().unwrap_or_default();
     let is_closed = rest.split("[[").next().is_some_and(|rest| rest.contains("]]"));
     let is_wikilink = matches!(what, Typing::Wikilink | Typing::Heading { is_wikilink: true, .. });
+    let start = at - typed.len();
+    let needs_space = matches!(what, Typing::Value(_)) && buffer.text[..start].ends_with([':', '-']);
     let mut items = match what {
         Typing::Key => keys(buffer, kind, typed, !rest.contains([':', '='])),
         Typing::Value(name) => {
@@ -94,7 +96,10 @@ pub fn suggestions(buffer: Buffer<'_>, at: usize) -> Result<Suggestions> {
     if is_wikilink && !is_closed {
         items.iter_mut().for_each(|item| item.text += "]]");
     }
-    Ok(Suggestions { span: at - typed.len()..at, items })
+    if needs_space {
+        items.iter_mut().for_each(|item| item.text.insert(0, ' '));
+    }
+    Ok(Suggestions { span: start..at, items })
 }
 
 /// Those that start with `typed`, then the others that hold it.
@@ -106,7 +111,7 @@ fn matching(items: impl IntoIterator<Item = Suggestion>, typed: &str) -> Vec<Sug
 }
 
 fn keys(buffer: Buffer<'_>, kind: Kind, typed: &str, needs_sign: bool) -> Vec<Suggestion> {
-    let written = fences(buffer.text).map(|(span, _)| key_lines(buffer.text, span)).unwrap_or_default();
+    let written = so_far(buffer.text).map(|span| key_lines(buffer.text, span)).unwrap_or_default();
     let is_written = |key: &Key| {
         written
             .iter()

@@ -3,8 +3,8 @@
 use super::database::collect;
 use super::{Entry, Index, Role};
 use crate::Result;
-use crate::record::Kind;
 use crate::record::name::fold;
+use crate::record::{Kind, Status};
 
 /// More than this are read only to leave out the archived and put open tasks first.
 const SPARE: usize = 3;
@@ -24,8 +24,15 @@ impl Index {
         let mut found = Vec::new();
         if typed.is_empty() {
             for kind in kinds {
-                found.extend(self.recent(*kind, most)?);
+                if *kind != Kind::Task {
+                    found.extend(self.recent(*kind, most)?);
+                    continue;
+                }
+                for status in Status::ALL {
+                    found.extend(self.recent_with_status(*kind, status, most)?);
+                }
             }
+            found.sort_by_key(|entry| std::cmp::Reverse(entry.modified));
         } else {
             let keys = self.keys_like(kinds, &typed, most * SPARE)?;
             found = self.by_keys(&keys)?;

@@ -10,7 +10,7 @@ use super::files::{File, Params};
 use super::lines::Range;
 use super::navigation::{mention_at, subject};
 use crate::Result;
-use crate::editing::{Fix, fixes};
+use crate::editing::{Fix, fixes, other_targets};
 use crate::history::Level;
 use crate::index::Entry;
 use crate::record::front_matter::fences;
@@ -18,7 +18,7 @@ use crate::record::link::is_attachment;
 use crate::record::name::{join_path, markdown_stem, split_path};
 use crate::record::task_body::TaskBody;
 use crate::record::text::clip;
-use crate::record::{Kind, Relation, Status, Task};
+use crate::record::{Kind, Problem, Relation, Status, Task};
 use crate::store::Layout;
 use crate::workspace::records::about_file;
 
@@ -28,6 +28,10 @@ pub fn code_actions(file: &File<'_>, params: &Params) -> Result<Value> {
     let span = file.lines.span(params.range.unwrap_or_default());
     let mut actions = if file.buffer().kind().is_some() { quick_fixes(file, &span)? } else { Vec::new() };
     let mut commands = Vec::from_iter(missing_note(file, span.start)?);
+    // A link to a note that isn't written yet is no problem, but it may be a slip.
+    if let Some(link) = mention_at(file, span.start).filter(|_| actions.is_empty() && !commands.is_empty()) {
+        actions.extend(other_targets(file.buffer(), &link)?.iter().map(|fix| quick_fix(file, fix, &[])));
+    }
     if let Some((entry, _)) = subject(file, span.start)? {
         commands.extend(for_record(file, &entry)?);
     }
@@ -56,7 +60,15 @@ pub fn code_lenses(file: &File<'_>, _: &Params) -> Result<Value> {
 /// For the problems on the lines of `span`.
 fn quick_fixes(file: &File<'_>, span: &Span<usize>) -> Result<Vec<Value>> {
     let (asked, mut actions) = (file.lines.range(span), Vec::new());
-    for problem in problems(file)? {
+    let mut problems = problems(file)?;
+    // Of several on a line, the one at the cursor.
+    let is_at_cursor = |problem: &Problem| {
+        problem.span.as_ref().is_some_and(|own| own.start <= span.end && span.start <= own.end)
+    };
+    if problems.iter().any(is_at_cursor) {
+        problems.retain(is_at_cursor);
+    }
+    for problem in problems {
         let own = file.lines.range(&problem.span.clone().unwrap_or_default());
         let saved = file.folder.document(&file.path).and_then(|document| document.saved.clone());
         let found = match saved.filter(|_| problem.code == IMMUTABLE) {
@@ -68,12 +80,14 @@ fn quick_fixes(file: &File<'_>, span: &Span<usize>) -> Result<Vec<Value>> {
             }
             None => continue,
         };
-        actions.extend(found.into_iter().map(|fix| {
-            let edit = json!({"changes": {file.uri(): [file.edit(&fix.span, &fix.text)]}});
-            json!({"title": fix.title, "kind": "quickfix", "diagnostics": [diagnostic(&file.lines, &problem)], "edit": edit})
-        }));
+        actions.extend(found.iter().map(|fix| quick_fix(file, fix, &[diagnostic(&file.lines, &problem)])));
     }
     Ok(actions)
+}
+
+fn quick_fix(file: &File<'_>, fix: &Fix, diagnostics: &[Value]) -> Value {
+    let edit = json!({"changes": {file.uri(): [file.edit(&fix.span, &fix.text)]}});
+    json!({"title": fix.title, "kind": "quickfix", "diagnostics": diagnostics, "edit": edit})
 }
 
 fn for_record(file: &File<'_>, entry: &Entry) -> Result<Vec<Value>> {

@@ -131,6 +131,14 @@ pub fn say(message: &str) {
     notify("window/showMessage", json!({"type": INFO, "message": crate::record::text::printable(message)}));
 }
 
+pub fn complain(error: &Error) {
+    const ERROR: u8 = 1;
+    notify(
+        "window/showMessage",
+        json!({"type": ERROR, "message": crate::record::text::printable(&sentence(error))}),
+    );
+}
+
 /// Nothing waits for the answer.
 fn ask(method: &str, params: Value) {
     static NEXT: AtomicI32 = AtomicI32::new(1);

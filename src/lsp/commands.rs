@@ -1,7 +1,8 @@
 //! The commands that an editor runs. Each is the operation of galpi's command of that name.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Weak, mpsc};
+use std::time::Duration;
 
 use lsp_server::RequestId;
 use serde_json::{Value, json};
@@ -78,7 +79,7 @@ impl Running {
         self.0.retain(|(_, other)| other.strong_count() > 0);
         self.0.push((id.clone(), Arc::downgrade(&reporter)));
         match Job::new(files, params, reporter) {
-            Ok(job) => drop(std::thread::spawn(move || client::reply(id, job.run().map_err(with_output)))),
+            Ok(job) => drop(std::thread::spawn(move || answer(id, job))),
             Err(error) => client::reply(id, Err(error)),
         }
     }
@@ -89,6 +90,20 @@ impl Running {
         {
             reporter.0.store(true, Ordering::Relaxed);
         }
+    }
+}
+
+/// Editors give up on a request, Eglot after ten seconds. What takes longer ends with a message instead.
+fn answer(id: RequestId, job: Job) {
+    const PATIENCE: Duration = Duration::from_secs(5);
+    let (sender, outcome) = mpsc::channel();
+    std::thread::spawn(move || sender.send(job.run().map_err(with_output)));
+    if let Ok(result) = outcome.recv_timeout(PATIENCE) {
+        return client::reply(id, result);
+    }
+    client::reply(id, Ok(Value::Null));
+    if let Ok(Err(error)) = outcome.recv() {
+        client::complain(&error);
     }
 }
 

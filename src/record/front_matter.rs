@@ -34,6 +34,15 @@ pub fn fences(text: &str) -> Option<(Range<usize>, usize)> {
     Some((start..start + offset, start + offset + line.len()))
 }
 
+/// The front matter while it is typed from the top: until it has a closing fence, an empty line ends it.
+pub fn so_far(text: &str) -> Option<Range<usize>> {
+    fences(text).map(|(span, _)| span).or_else(|| {
+        let start = opening_fence(text)?;
+        let empty = lines_with_offsets(&text[start..]).find(|(_, line)| line.trim().is_empty());
+        Some(start..empty.map_or(text.len(), |(offset, _)| start + offset))
+    })
+}
+
 fn opening_fence(text: &str) -> Option<usize> {
     let (offset, line) = lines_with_offsets(text).find(|(_, line)| !line.trim().is_empty())?;
     matches!(line.trim_end(), "---" | TOML_FENCE).then_some(offset + line.len())
