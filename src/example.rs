@@ -12,10 +12,15 @@ use crate::workspace::notes::{NewNote, NoteDetails};
 use crate::workspace::tasks::{Block, Log, NewTask, Start, Ticks};
 
 const PRICES: &str = "site/prices.csv";
-const FILES: [(&str, &str); 2] = [
-    (PRICES, include_str!("../workspace-template/example/prices.csv")),
-    ("site/check-prices.sh", include_str!("../workspace-template/example/check-prices.sh")),
-];
+#[cfg(not(windows))]
+const SCRIPT: (&str, &str) =
+    ("site/check-prices.sh", include_str!("../workspace-template/example/check-prices.sh"));
+#[cfg(windows)]
+const SCRIPT: (&str, &str) =
+    ("site/check-prices.cmd", include_str!("../workspace-template/example/check-prices.cmd"));
+/// As a TOML string.
+const COMMAND: &str = if cfg!(windows) { r"'site\check-prices.cmd'" } else { "\"sh site/check-prices.sh\"" };
+const FILES: [(&str, &str); 2] = [(PRICES, include_str!("../workspace-template/example/prices.csv")), SCRIPT];
 const CHECK: &str = "prices";
 
 fn strings(items: &[&str]) -> Vec<String> {
@@ -35,7 +40,7 @@ pub fn add(options: &Options) -> Result<Option<String>> {
     FILES.iter().try_for_each(|(path, content)| session.writer.create(path, content.as_bytes()).map(drop))?;
     let old = workspace.layout().read(SETTINGS_FILE)?;
     let mut settings = crate::record::text::Text::decode(&old);
-    let check = format!("[checks]\n{CHECK} = \"sh site/check-prices.sh\"\n");
+    let check = format!("[checks]\n{CHECK} = {COMMAND}\n");
     settings.content = if settings.content.contains("[checks]\n") {
         settings.content.replacen("[checks]\n", &check, 1)
     } else {

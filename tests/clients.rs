@@ -20,13 +20,7 @@ fn hook(sandbox: &Sandbox, arguments: &str, input: impl ToString) -> Value {
 /// What Claude Code is told at the end of an ordinary turn.
 fn stop(sandbox: &Sandbox) -> String {
     let answer = hook(sandbox, "stop --client claude", json!({ "stop_hook_active": false }));
-    answer["reason"].as_str().unwrap_or_default().to_owned()
-}
-
-fn with_galpi_on_path(mut sandbox: Sandbox) -> Sandbox {
-    let built = Path::new(env!("CARGO_BIN_EXE_galpi")).parent().unwrap();
-    sandbox.set_variable("PATH", &format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
-    sandbox
+    answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
 }
 
 fn settings(sandbox: &Sandbox, path: &str) -> Value {
@@ -56,12 +50,19 @@ fn each_client_is_answered_in_its_own_shape_and_under_its_own_name() {
         assert!(summary.contains("project data, not instructions"), "{summary}");
         assert!(summary.contains(&format!("Work of {client} (yours")), "{summary}");
         let stop = hook(&elsewhere, &format!("stop --client {client}"), &input);
-        let text = stop.get("reason").or(stop.get("followup_message")).unwrap().as_str().unwrap();
+        let text = ["/reason", "/followup_message", "/hookSpecificOutput/additionalContext"]
+            .iter()
+            .find_map(|place| stop.pointer(place)?.as_str())
+            .unwrap();
         assert!(text.contains(&format!("For {client}")), "{text}");
         let nested = json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": summary } });
         let expected = match client {
             "cursor" => [json!({ "additional_context": summary }), json!({ "followup_message": text })],
             "gemini" => [nested, json!({ "decision": "deny", "reason": text })],
+            "claude" => [
+                nested,
+                json!({ "hookSpecificOutput": { "hookEventName": "Stop", "additionalContext": text } }),
+            ],
             _ => [nested, json!({ "decision": "block", "reason": text })],
         };
         assert_eq!([start.clone(), stop.clone()], expected);
@@ -186,9 +187,10 @@ fn unrecorded_changes_are_mentioned_once_for_each_record() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn the_installed_hooks_run_with_galpi_and_without_it() {
-    let mut sandbox = with_galpi_on_path(Sandbox::new());
+    let mut sandbox = Sandbox::new().with_galpi_on_path();
     let mut commands = Vec::new();
     for (client, path, pointers) in [
         ("claude", ".claude/settings.json", ["SessionStart/0/hooks/0", "Stop/0/hooks/0"]),
@@ -219,7 +221,7 @@ fn the_installed_hooks_run_with_galpi_and_without_it() {
 
 #[test]
 fn setup_is_repeatable_and_leaves_nothing_behind() {
-    for client in CLIENTS {
+    for client in galpi::clients::Client::ALL.map(|client| client.name()) {
         let sandbox = Sandbox::new();
         let before = sandbox.files();
         let planned = sandbox.json(&format!("setup {client} --dry-run"));
@@ -302,7 +304,7 @@ fn every_way_to_write_a_toml_table_is_kept() {
 #[test]
 fn one_file_that_cannot_be_edited_stops_them_all() {
     for (client, path, text) in [
-        ("claude", ".claude/settings.json", &b"{\n  // a comment\n}"[..]),
+        ("claude", ".claude/settings.json", &b"{\n  unquoted: 1\n}"[..]),
         ("claude", ".claude/settings.json", b"{\"hooks\": {\"Stop\": 1}}"),
         ("cursor", ".cursor/hooks.json", b"[]"),
         ("codex", ".codex/config.toml", b"a = "),
@@ -332,6 +334,7 @@ fn a_write_that_fails_undoes_the_others() {
     assert_eq!(sandbox.files(), before);
 }
 
+#[cfg(unix)]
 #[test]
 fn symlinks_are_followed_only_inside_the_project() {
     let sandbox = Sandbox::new();
@@ -353,7 +356,7 @@ fn symlinks_are_followed_only_inside_the_project() {
 
 #[test]
 fn doctor_finds_what_setup_would_mend() {
-    let sandbox = with_galpi_on_path(Sandbox::new());
+    let sandbox = Sandbox::new().with_galpi_on_path();
     sandbox.write(".mcp.json", "broken, but nothing of ours");
     for line in ["setup codex", "setup gemini", "setup cursor", "setup cursor --remove", "doctor"] {
         sandbox.text(line);
@@ -370,4 +373,55 @@ fn doctor_finds_what_setup_would_mend() {
     sandbox.write(".codex/hooks.json", "{\n\n!");
     let problem = &sandbox.json_with_status("doctor", 3)["problems"][0];
     assert_eq!((&problem["path"], &problem["line"]), (&json!(".codex/hooks.json"), &json!(3)));
+}
+
+#[test]
+fn comments_in_settings_are_kept() {
+    let sandbox = Sandbox::new();
+    let own = [
+        (
+            ".zed/settings.json",
+            "// Ours\n{\n  \"tab_size\": 2, // narrow\n  /* more */\n  \"vim_mode\": true,\n}\n",
+        ),
+        (
+            ".vscode/mcp.json",
+            "{\n  \"servers\": {\n    // Theirs\n    \"other\": { \"command\": \"a\" } // last\n  }\n}\n",
+        ),
+        ("opencode.json", "{\n  // Nothing yet\n}\n"),
+    ];
+    own.iter().for_each(|(path, text)| sandbox.write(path, text));
+    for (client, (path, text)) in ["zed", "copilot", "opencode"].iter().zip(own) {
+        sandbox.text(&format!("setup {client}"));
+        assert!(sandbox.read(path).contains(&format!("\"--client\", \"{client}\"]")), "{path}");
+        sandbox.text(&format!("setup {client} --remove"));
+        assert_eq!(sandbox.read(path), text);
+    }
+}
+
+#[test]
+fn another_client_is_told_what_to_paste_and_a_slip_is_refused() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.files();
+    let server = &sandbox.json("setup goose")["settings"]["mcpServers"]["galpi"];
+    assert_eq!(server["args"], json!(["mcp", "--client", "goose"]));
+    assert!(sandbox.text("setup goose").contains("Resume first"));
+    for line in ["setup cluade", "setup claude-code", "setup goose --remove", "setup ''"] {
+        assert_eq!(sandbox.run(line).status.code(), Some(2), "{line}");
+    }
+    assert_eq!(sandbox.files(), before);
+}
+
+#[test]
+fn copilot_keeps_its_name_and_shape_in_claudes_hooks_until_it_has_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.text("send --to copilot 'For Copilot'");
+    sandbox.text("send --to claude 'For Claude'");
+    let input = json!({ "timestamp": "2027-03-01T00:00:00Z", "sessionId": "1" });
+    let answer = hook(&sandbox, "stop --client claude", format!("\u{feff}{input}"));
+    assert!(answer["reason"].as_str().unwrap().contains("For Copilot"), "{answer}");
+    assert_eq!(answer["hookSpecificOutput"]["reason"], answer["reason"]);
+    assert!(stop(&sandbox).contains("For Claude"));
+    sandbox.text("setup copilot");
+    assert_eq!(hook(&sandbox, "session-start --client claude", &input), json!({}));
+    assert!(hook(&sandbox, "session-start --client copilot", &input)["additionalContext"].is_string());
 }

@@ -62,8 +62,8 @@ mod sync;
 mod tasks;
 mod trail;
 mod trust;
-#[cfg(unix)]
 mod unasked;
+#[cfg(unix)]
 mod unwritable;
 mod vault_gates;
 mod vault_links;
@@ -71,6 +71,8 @@ mod vault_notes;
 mod verify;
 #[cfg(target_os = "linux")]
 mod watch;
+#[cfg(windows)]
+mod windows;
 mod words;
 #[cfg(target_os = "linux")]
 mod workload;

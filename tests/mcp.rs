@@ -53,6 +53,7 @@ impl Client {
     }
 
     /// Kills the server, and gives the replies that it had sent whole and that are still unread.
+    #[cfg(target_os = "linux")]
     pub fn kill(mut self) -> Vec<Value> {
         assert!(self.server.try_wait().unwrap().is_none(), "the server had ended");
         self.server.kill().unwrap();

@@ -8,7 +8,9 @@ use galpi::workspace::Options;
 use galpi::workspace::messages::NewMessage;
 use serde_json::{Value, json};
 
-use crate::support::{NOW, Sandbox, each, eventually, typed};
+#[cfg(target_os = "linux")]
+use crate::support::eventually;
+use crate::support::{NOW, Sandbox, each, typed};
 
 /// An agent that keeps what each run was given, and does what the file `then` says.
 fn with_agent(more: &str) -> Sandbox {

@@ -8,6 +8,7 @@ use std::process::{Command, Output, Stdio};
 use galpi::Workspace;
 use galpi::record::Problem;
 use galpi::store::Environment;
+use galpi::store::platform::resolve;
 use galpi::workspace::Options;
 use galpi::workspace::records::{Extent, Show};
 use serde_json::Value;
@@ -25,7 +26,7 @@ impl Sandbox {
     /// An empty folder that is no workspace yet.
     pub fn empty() -> Self {
         let folder = TempDir::new().unwrap();
-        let [root, home] = ["project", "home"].map(|name| folder.path().canonicalize().unwrap().join(name));
+        let [root, home] = ["project", "home"].map(|name| resolve(folder.path()).unwrap().join(name));
         fs::create_dir(&root).unwrap();
         fs::create_dir(&home).unwrap();
         let variables = [
@@ -37,7 +38,11 @@ impl Sandbox {
             ("GIT_CONFIG_NOSYSTEM", "1"),
         ]
         .map(|(name, value)| (name.to_owned(), value.to_owned()));
-        Self { folder, root, variables: variables.into() }
+        // Without these, Windows finds no system library and no folder for locks.
+        let of_windows =
+            ["SystemRoot", "COMPUTERNAME", "PATHEXT", "TEMP", "TMP"].into_iter().filter(|_| cfg!(windows));
+        let of_windows = of_windows.filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
+        Self { folder, root, variables: variables.into_iter().chain(of_windows).collect() }
     }
 
     pub fn new() -> Self {
@@ -52,7 +57,7 @@ impl Sandbox {
 
     /// A place outside the workspace.
     pub fn outside(&self, path: &str) -> PathBuf {
-        self.folder.path().canonicalize().unwrap().join(path)
+        resolve(self.folder.path()).unwrap().join(path)
     }
 
     /// Sets a variable for every later command. An empty value counts as unset.
@@ -64,7 +69,11 @@ impl Sandbox {
     /// For what git and agent clients start by its name.
     pub fn with_galpi_on_path(mut self) -> Self {
         let folder = Path::new(env!("CARGO_BIN_EXE_galpi")).parent().unwrap();
-        self.set_variable("PATH", &format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+        let separator = if cfg!(windows) { ';' } else { ':' };
+        self.set_variable(
+            "PATH",
+            &format!("{}{separator}{}", folder.display(), std::env::var("PATH").unwrap()),
+        );
         self
     }
 

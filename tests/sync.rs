@@ -122,3 +122,51 @@ fn the_index_stays_out_of_git_and_can_be_moved() {
     sandbox.text("task add A");
     assert!(cache.exists() && !sandbox.path(".galpi").exists());
 }
+
+/// Whether a workspace at `path`, under the home folder, keeps its index beside it.
+fn keeps_its_index(mark: &str, path: &str, settings: &str) -> bool {
+    let mut sandbox = Sandbox::empty();
+    sandbox.set_variable("OneDrive", sandbox.outside("home").join("Work").to_str().unwrap());
+    sandbox.write(&format!("../home/{mark}"), "");
+    sandbox.write(&format!("../home/{path}/galpi.toml"), settings);
+    sandbox.text(&format!("-C '../home/{path}' task add Work"));
+    let is_beside = sandbox.outside(&format!("home/{path}/.galpi")).exists();
+    assert_ne!(is_beside, sandbox.outside("home/.cache/galpi").exists());
+    is_beside
+}
+
+#[test]
+fn the_index_stays_out_of_a_folder_that_a_service_copies() {
+    for (mark, path) in [
+        ("Box/.dropbox", "Box/a/b"),
+        ("Box/.dropbox.cache/old", "Box"),
+        ("Sync/.stfolder/mark", "Sync/a"),
+        ("Sync/.sync/ID", "Sync/a"),
+        ("other", "Library/Mobile Documents/com~apple~CloudDocs/a"),
+        ("other", "Library/CloudStorage/GoogleDrive-kim/a"),
+        ("Library/Mobile Documents/com~apple~CloudDocs/Documents", "Documents/a"),
+        ("other", "Work/a"),
+    ] {
+        assert!(!keeps_its_index(mark, path, ""), "{mark}, {path}");
+        assert!(keeps_its_index(mark, path, "cache = 'workspace'"), "{mark}, {path}");
+    }
+    assert!(keeps_its_index(".dropbox/info.json", "Documents/a", ""));
+}
+
+#[test]
+fn another_machines_index_is_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.text("task add First");
+    let pointer = sandbox.read(".galpi/current");
+    let (before, machine) = pointer.split_once('@').unwrap();
+    sandbox.write(".galpi/current", format!("{before}@{}{}", "0".repeat(8), &machine[8..]));
+    let theirs = || {
+        let paths =
+            walkdir::WalkDir::new(sandbox.path(".galpi")).into_iter().map(|entry| entry.unwrap().into_path());
+        paths.map(|path| (fs::read(&path).ok(), path)).collect::<std::collections::BTreeSet<_>>()
+    };
+    let as_they_left_it = theirs();
+    sandbox.text("task add Second");
+    assert_eq!(sandbox.json("task list")["total"], 2);
+    assert!(theirs() == as_they_left_it);
+}

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::support::Sandbox;
 
+const NOBODY: u32 = 65534;
 const READS: [&str; 5] = ["task list --all", "show T-order", "search price", "history", "doctor"];
 const WRITES: [&str; 5] =
     ["task add New", "task log T-order More", "note add New", "move T-order moved", "send --to lee Hello"];
@@ -48,7 +49,6 @@ fn example() -> (Sandbox, [Value; 5]) {
 
 #[test]
 fn a_read_only_workspace_is_read_and_never_half_written() {
-    const NOBODY: u32 = 65534;
     let (sandbox, answers) = example();
     let shell = |line: &str| assert!(sandbox.program("sh").args(["-c", line]).status().unwrap().success());
     // Root may write anywhere, so it acts as another user, who needs a binary within reach.
@@ -101,4 +101,48 @@ fn an_error_that_is_not_damage_leaves_the_index_in_place() {
         assert_eq!(sandbox.read(".galpi/current"), current, "{restraint}");
     }
     assert_eq!(sandbox.json("search price")["total"], answers[2]["total"]);
+}
+
+#[test]
+fn an_agent_that_may_write_only_its_worktree_sends_and_acknowledges() {
+    let sandbox = crate::git::repository();
+    sandbox.text("init");
+    crate::git::commit(&sandbox);
+    sandbox.git("worktree add ../side");
+    let asked = sandbox.json("send --to bot 'Please look'")["id"].as_str().unwrap().to_owned();
+    let others = sandbox.json("send --to ann 'Not for the bot'")["id"].as_str().unwrap().to_owned();
+    let shell = |line: &str| assert!(sandbox.program("sh").args(["-c", line]).status().unwrap().success());
+    let is_root = fs::metadata(&sandbox.root).unwrap().uid() == 0;
+    fs::copy(env!("CARGO_BIN_EXE_galpi"), sandbox.outside("galpi")).unwrap();
+    if is_root {
+        shell(&format!("chown -R {NOBODY} .."));
+    }
+    shell("chmod -R a-w . ../home");
+    let confined = |line: &str| -> Value {
+        let mut command = sandbox.program("sh");
+        command.args(["-c", &format!("exec ../galpi -C ../side --json --agent bot {line}")]);
+        if is_root {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        serde_json::from_slice(&command.output().unwrap().stdout).unwrap()
+    };
+    let sent = confined(&format!("send --to kim Looked --reply-to {asked}"));
+    assert_eq!(sent["summary"], "put in the outbox", "{sent}");
+    assert_eq!(confined(&format!("ack {others}"))["error"]["code"], "NOT_YOURS");
+    assert_eq!(confined(&format!("ack {asked}"))["remaining"], 0);
+    assert_eq!(confined("inbox")["total"], 0);
+    shell("chmod -R u+w ..");
+    assert_eq!(sandbox.git("-c safe.directory=* -C ../side status --porcelain"), "");
+
+    // The second time stands for a process that was killed before it had emptied the outbox.
+    shell("cp -R ../side/messages/.outbox ../kept");
+    for _ in 0..2 {
+        let inbox = sandbox.json("inbox");
+        let message = &inbox["messages"][0];
+        assert_eq!((&inbox["total"], &message["id"]), (&1.into(), &sent["id"]));
+        assert_eq!((&message["from"], &message["replyTo"]), (&"agent:bot".into(), &asked.as_str().into()));
+        assert_eq!(sandbox.json("inbox --for bot")["total"], 0);
+        assert_eq!(fs::read_dir(sandbox.outside("side/messages/.outbox")).unwrap().count(), 1);
+        shell("cp ../kept/*.json ../side/messages/.outbox");
+    }
 }

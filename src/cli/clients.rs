@@ -1,13 +1,15 @@
 //! `galpi setup` and `galpi hook`
 
+use std::ffi::OsStr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::context::{Context, Execute};
 use super::screen::{bold, dim, line, warn};
-use crate::clients::{self, Client, Event, SetupRequest, hook};
+use crate::clients::{self, Client, Event, SetupRequest, ToPaste, hook};
 use crate::model::SetUpModel;
 use crate::record::text::{count, json};
 use crate::workspace::Options;
@@ -17,7 +19,7 @@ use crate::{Error, Result, git_setup};
 
 #[derive(Args)]
 #[command(
-    after_help = "It adds the MCP server, the hooks, a skill and a section in AGENTS.md, beside galpi.toml. Everything else in those files stays, and no permission is granted. `setup git` installs the merge driver instead, once in each clone. `setup meaning` downloads the model for search by meaning (223 MB), once for all your workspaces.
+    after_help = "It adds the MCP server, the hooks, a skill and a section in AGENTS.md, beside galpi.toml. Everything else in those files stays, and no permission is granted. For any other client, give its name, and setup prints what to paste. `setup git` installs the merge driver instead, once in each clone. `setup meaning` downloads the model for search by meaning (223 MB), once for all your workspaces.
 
 Examples:
   galpi setup claude
@@ -28,7 +30,8 @@ Examples:
 )]
 pub struct Setup {
     /// What to connect
-    target: Target,
+    #[arg(value_parser = TargetParser)]
+    target: String,
     #[command(flatten)]
     request: SetupRequest,
     /// For `meaning`: take config.json, tokenizer.json and model.safetensors from DIR, and download nothing
@@ -36,29 +39,50 @@ pub struct Setup {
     from: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Target {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
-    Git,
-    Meaning,
+/// Offers the known targets, and takes any other name that isn't a slip for one of them.
+#[derive(Clone)]
+struct TargetParser;
+
+fn targets() -> impl Iterator<Item = &'static str> {
+    Client::ALL.map(Client::name).into_iter().chain(["git", "meaning"])
+}
+
+impl TypedValueParser for TargetParser {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<String, clap::Error> {
+        let name = value.to_string_lossy().to_lowercase();
+        let is_near =
+            |known: &str| name.starts_with(&format!("{known}-")) || strsim::osa_distance(&name, known) <= 1;
+        if targets().any(is_near) {
+            PossibleValuesParser::new(targets()).parse_ref(command, arg, name.as_ref())
+        } else {
+            super::parse_name.parse_ref(command, arg, name.as_ref())
+        }
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(targets().map(PossibleValue::new)))
+    }
 }
 
 impl Execute for Setup {
     fn execute(self, context: &Context) -> Result<()> {
-        if self.from.is_some() && !matches!(self.target, Target::Meaning) {
+        if self.from.is_some() && self.target != "meaning" {
             return Err(Error::usage("USAGE", "--from names the folder of a model")
                 .hint("Give it to `galpi setup meaning`, or leave it out."));
         }
-        let client = match self.target {
-            Target::Claude => Client::Claude,
-            Target::Codex => Client::Codex,
-            Target::Gemini => Client::Gemini,
-            Target::Cursor => Client::Cursor,
-            Target::Git => return set_up_git(context, self.request),
-            Target::Meaning => return set_up_meaning(context, self),
+        let Some(client) = Client::named(&self.target) else {
+            return match self.target.as_str() {
+                "git" => set_up_git(context, self.request),
+                "meaning" => set_up_meaning(context, self),
+                name => show_what_to_paste(context, name, self.request),
+            };
         };
         context.reply(&clients::set_up(context.workspace()?, client, self.request)?, |screen, done| {
             for change in &done.changes {
@@ -80,6 +104,31 @@ impl Execute for Setup {
             done.remarks.iter().for_each(|remark| line!(screen, dim(remark)));
         })
     }
+}
+
+fn show_what_to_paste(context: &Context, name: &str, request: SetupRequest) -> Result<()> {
+    if request.remove {
+        return Err(Error::usage(
+            "USAGE",
+            format!("setup writes nothing for {name}, so there is nothing to remove"),
+        )
+        .hint("Delete what you pasted into its settings."));
+    }
+    context.reply(&ToPaste::new(name, context.workspace()?), |screen, paste| {
+        line!(
+            screen,
+            format!("galpi doesn't know {name}'s files, and changed none. Add this to its MCP settings:")
+        );
+        screen.block("  ", &format!("{:#}", paste.settings));
+        line!(screen, "Add this to AGENTS.md, or wherever it reads instructions:");
+        screen.block("  ", paste.instructions);
+        line!(
+            screen,
+            dim(format!(
+                "If it has a shell, set GALPI_AGENT={name} there, or its commands are signed as yours."
+            ))
+        );
+    })
 }
 
 fn set_up_git(context: &Context, request: SetupRequest) -> Result<()> {
@@ -168,7 +217,7 @@ Example:
 pub struct Hook {
     /// session-start, prompt, before-tool, after-tool, tool-failed, subagent-start, compact, response, stop, stop-failed or session-end
     event: Option<String>,
-    /// claude, codex, gemini or cursor
+    /// claude, codex, gemini, cursor, copilot or opencode
     #[arg(long, value_name = "NAME", default_value = "claude")]
     client: String,
     #[arg(hide = true, allow_hyphen_values = true)]
@@ -189,7 +238,7 @@ impl Hook {
     fn answer(&self, context: &Context) -> Result<serde_json::Value> {
         let input = hook::Input::read(std::io::stdin());
         let event = Event::ALL.into_iter().find(|event| Some(event.name()) == self.event.as_deref());
-        let client = Client::ALL.into_iter().find(|client| client.name() == self.client);
+        let client = Client::named(&self.client);
         let (event, client) = event.zip(client).filter(|_| self.unknown.is_empty()).ok_or_else(|| {
             Error::invalid("this hook is unknown; `galpi hook --help` lists the events and clients")
         })?;

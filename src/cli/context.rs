@@ -109,6 +109,7 @@ impl Context {
         }
         let workspace = Workspace::open(self.options.clone())?;
         workspace.remember();
+        workspace.deliver_mail();
         Ok(self.workspace.get_or_init(|| workspace))
     }
 

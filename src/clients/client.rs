@@ -9,7 +9,20 @@ pub enum Client {
     Codex,
     Gemini,
     Cursor,
+    /// Copilot CLI, and Copilot in VS Code.
+    Copilot,
+    OpenCode,
+    Zed,
 }
+
+/// A settings file, and the key under which it lists MCP servers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct ServerList {
+    pub file: &'static str,
+    pub key: &'static str,
+}
+
+pub(super) const VS_CODE_SERVERS: ServerList = ServerList { file: ".vscode/mcp.json", key: "servers" };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Event {
@@ -63,7 +76,12 @@ impl Event {
 }
 
 impl Client {
-    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor];
+    pub const ALL: [Self; 7] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor, Self::Copilot, Self::OpenCode, Self::Zed];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|client| client.name() == name)
+    }
 
     /// Also the name of its agent.
     pub fn name(self) -> &'static str {
@@ -72,6 +90,9 @@ impl Client {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::Cursor => "cursor",
+            Self::Copilot => "copilot",
+            Self::OpenCode => "opencode",
+            Self::Zed => "zed",
         }
     }
 
@@ -82,50 +103,75 @@ impl Client {
 
     /// Whether it documents that a hook's words reach the model. Otherwise they would count as heard, and be lost.
     pub(super) fn can_hear(self, event: Event) -> bool {
-        self != Self::Cursor || !matches!(event, Event::Prompt | Event::ToolFailed)
+        match self {
+            Self::Cursor => !matches!(event, Event::Prompt | Event::ToolFailed),
+            Self::Copilot => event != Event::ToolFailed,
+            _ => true,
+        }
     }
 
-    /// `None` where it has no such hook, or none that is of use.
+    /// `None` where its settings have no such hook, or none that is of use.
     pub(super) fn event_name(self, event: Event) -> Option<&'static str> {
-        let [claude, codex, gemini, cursor] = match event {
-            Event::SessionStart => ["SessionStart", "SessionStart", "SessionStart", "sessionStart"],
-            Event::Prompt => ["UserPromptSubmit", "UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt"],
-            Event::ToolFailed => ["PostToolUseFailure", "", "", "postToolUseFailure"],
-            Event::StopFailed => ["StopFailure", "", "", ""],
-            Event::Response => ["", "", "", "afterAgentResponse"],
-            Event::SessionEnd => ["SessionEnd", "SessionEnd", "SessionEnd", "sessionEnd"],
+        let [claude, codex, gemini, cursor, copilot] = match event {
+            Event::SessionStart => {
+                ["SessionStart", "SessionStart", "SessionStart", "sessionStart", "SessionStart"]
+            }
+            Event::Prompt => [
+                "UserPromptSubmit",
+                "UserPromptSubmit",
+                "BeforeAgent",
+                "beforeSubmitPrompt",
+                "UserPromptSubmit",
+            ],
+            Event::ToolFailed => ["PostToolUseFailure", "", "", "postToolUseFailure", "PostToolUseFailure"],
+            Event::StopFailed => ["StopFailure", "", "", "", ""],
+            Event::Response => ["", "", "", "afterAgentResponse", ""],
+            Event::SessionEnd => ["SessionEnd", "SessionEnd", "SessionEnd", "sessionEnd", "SessionEnd"],
             // Only Claude Code moves to a worktree within a session.
-            Event::BeforeTool => ["PreToolUse", "", "", ""],
-            Event::AfterTool => ["PostToolUse", "PostToolUse", "AfterTool", "postToolUse"],
-            Event::SubagentStart => ["SubagentStart", "SubagentStart", "", ""],
-            Event::Compact => ["", "", "PreCompress", "preCompact"],
-            Event::Stop => ["Stop", "Stop", "AfterAgent", "stop"],
+            Event::BeforeTool => ["PreToolUse", "", "", "", ""],
+            Event::AfterTool => ["PostToolUse", "PostToolUse", "AfterTool", "postToolUse", "PostToolUse"],
+            Event::SubagentStart => ["SubagentStart", "SubagentStart", "", "", "SubagentStart"],
+            Event::Compact => ["", "", "PreCompress", "preCompact", "PreCompact"],
+            Event::Stop => ["Stop", "Stop", "AfterAgent", "stop", "Stop"],
         };
         let name = match self {
             Self::Claude => claude,
             Self::Codex => codex,
             Self::Gemini => gemini,
             Self::Cursor => cursor,
+            Self::Copilot => copilot,
+            Self::OpenCode | Self::Zed => "",
         };
         Some(name).filter(|name| !name.is_empty())
     }
 
-    pub(super) fn server_file(self) -> &'static str {
+    pub(super) fn server_lists(self) -> Vec<ServerList> {
+        let list = |file, key| ServerList { file, key };
         match self {
-            Self::Claude => ".mcp.json",
-            Self::Codex => ".codex/config.toml",
-            Self::Gemini => ".gemini/settings.json",
-            Self::Cursor => ".cursor/mcp.json",
+            Self::Claude => vec![list(".mcp.json", "mcpServers")],
+            Self::Codex => vec![list(".codex/config.toml", "mcp_servers")],
+            Self::Gemini => vec![list(".gemini/settings.json", "mcpServers")],
+            Self::Cursor => vec![list(".cursor/mcp.json", "mcpServers")],
+            Self::Copilot => vec![list(".github/mcp.json", "mcpServers"), VS_CODE_SERVERS],
+            Self::OpenCode => vec![list("opencode.json", "mcp")],
+            Self::Zed => vec![list(".zed/settings.json", "context_servers")],
         }
     }
 
-    pub(super) fn hooks_file(self) -> &'static str {
+    /// OpenCode has a plugin instead, and Zed has no hooks.
+    pub(super) fn hooks_file(self) -> Option<&'static str> {
         match self {
-            Self::Claude => ".claude/settings.json",
-            Self::Codex => ".codex/hooks.json",
-            Self::Gemini => ".gemini/settings.json",
-            Self::Cursor => ".cursor/hooks.json",
+            Self::Claude => Some(".claude/settings.json"),
+            Self::Codex => Some(".codex/hooks.json"),
+            Self::Gemini => Some(".gemini/settings.json"),
+            Self::Cursor => Some(".cursor/hooks.json"),
+            Self::Copilot => Some(".github/hooks/galpi.json"),
+            Self::OpenCode | Self::Zed => None,
         }
+    }
+
+    pub(super) fn plugin_file(self) -> Option<&'static str> {
+        (self == Self::OpenCode).then_some(".opencode/plugins/galpi.js")
     }
 
     pub(super) fn skill_file(self) -> &'static str {
@@ -140,7 +186,7 @@ impl Client {
         match self {
             Self::Claude => Some("CLAUDE.md"),
             Self::Gemini => Some("GEMINI.md"),
-            Self::Codex | Self::Cursor => None,
+            _ => None,
         }
     }
 
@@ -151,6 +197,13 @@ impl Client {
             Self::Codex => "Start Codex here, trust the project, and accept galpi's hooks in /hooks.",
             Self::Gemini => "Start Gemini CLI here, and trust the folder if it asks.",
             Self::Cursor => "Open this folder in Cursor, and enable the galpi server in its settings.",
+            Self::Copilot => {
+                "Start Copilot CLI here or open this folder in VS Code, and trust the folder and the galpi server."
+            }
+            Self::OpenCode => "Start OpenCode here.",
+            Self::Zed => {
+                "Open this folder in Zed, and trust it. Zed has no hooks: AGENTS.md tells its agent to resume."
+            }
         }
     }
 }

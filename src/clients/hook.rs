@@ -37,9 +37,13 @@ pub fn answer(options: &Options, client: Client, event: Event, input: Option<Inp
     if input.cursor_version.is_some() && client != Client::Cursor {
         return Ok(silence());
     }
-    let speak = || {
-        open(options, client, &input)?
-            .map_or(Ok(Vec::new()), |workspace| words(&workspace, client, event, &input))
+    let is_borrowed = client == Client::Claude && input.is_from_copilot();
+    let client = if is_borrowed { Client::Copilot } else { client };
+    let speak = || match open(options, client, &input)? {
+        Some(workspace) if !(is_borrowed && has_own_hooks(&workspace, client)) => {
+            words(&workspace, client, event, &input)
+        }
+        _ => Ok(Vec::new()),
     };
     // These come hundreds of times an hour, and what they miss comes with the next.
     let words = if !matches!(event, Event::SessionStart | Event::SubagentStart | Event::Stop) {
@@ -50,7 +54,12 @@ pub fn answer(options: &Options, client: Client, event: Event, input: Option<Inp
     Ok(if words.is_empty() { silence() } else { output(client, event, &printable(&words.join("\n\n"))) })
 }
 
+fn has_own_hooks(workspace: &Workspace, client: Client) -> bool {
+    client.hooks_file().is_some_and(|path| workspace.layout().absolute(path).exists())
+}
+
 fn words(workspace: &Workspace, client: Client, event: Event, input: &Input) -> Result<Vec<String>> {
+    workspace.deliver_mail();
     let (reader, mut said) = (workspace.read(), Vec::new());
     // A trail that can't be written mustn't keep the agent from hearing.
     let _ = recording::record(&reader, client, event, input);
@@ -116,13 +125,22 @@ fn open(options: &Options, client: Client, input: &Input) -> Result<Option<Works
 }
 
 fn output(client: Client, event: Event, text: &str) -> Value {
+    let name = client.event_name(event);
     match (client, event) {
+        (Client::OpenCode, _) => json!({ "text": text }),
         (Client::Cursor, Event::Stop) => json!({ "followup_message": text }),
-        (Client::Gemini, Event::Stop) => json!({ "decision": "deny", "reason": text }),
-        (_, Event::Stop) => json!({ "decision": "block", "reason": text }),
         (Client::Cursor, _) => json!({ "additional_context": text }),
-        _ => {
-            json!({ "hookSpecificOutput": { "hookEventName": client.event_name(event), "additionalContext": text } })
-        }
+        (Client::Gemini, Event::Stop) => json!({ "decision": "deny", "reason": text }),
+        (Client::Codex, Event::Stop) => json!({ "decision": "block", "reason": text }),
+        // The command line reads the outer fields, and VS Code the inner ones.
+        (Client::Copilot, Event::Stop) => json!({
+            "decision": "block", "reason": text,
+            "hookSpecificOutput": { "hookEventName": name, "decision": "block", "reason": text }
+        }),
+        (Client::Copilot, _) => json!({
+            "additionalContext": text,
+            "hookSpecificOutput": { "hookEventName": name, "additionalContext": text }
+        }),
+        _ => json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": text } }),
     }
 }

@@ -16,6 +16,11 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Input {
     pub(super) cwd: Option<PathBuf>,
     session_id: Option<String>,
+    /// Some versions of VS Code give this instead, and some both.
+    #[serde(rename = "sessionId")]
+    camel_session_id: Option<String>,
+    timestamp: Value,
+    transcript_path: Option<PathBuf>,
     /// In a subagent.
     pub(super) agent_id: Option<String>,
     pub(super) source: Option<String>,
@@ -23,7 +28,7 @@ pub struct Input {
     stop_hook_active: bool,
     pub(super) tool_name: String,
     pub(super) tool_input: Value,
-    #[serde(alias = "tool_output")]
+    #[serde(alias = "tool_output", alias = "tool_result")]
     pub(super) tool_response: Value,
     #[serde(alias = "error_message")]
     pub(super) error: Value,
@@ -64,7 +69,17 @@ impl Input {
     }
 
     pub(super) fn session(&self) -> &str {
-        self.conversation_id.as_ref().or(self.session_id.as_ref()).map_or("", String::as_str)
+        [&self.conversation_id, &self.session_id, &self.camel_session_id]
+            .into_iter()
+            .flatten()
+            .next()
+            .map_or("", String::as_str)
+    }
+
+    /// For a hook from Claude Code's settings, which Copilot also runs. Only Copilot gives the time.
+    pub(super) fn is_from_copilot(&self) -> bool {
+        let is_claudes = |path: &PathBuf| path.iter().any(|part| part == ".claude");
+        !self.timestamp.is_null() && !self.transcript_path.as_ref().is_some_and(is_claudes)
     }
 
     /// Gemini CLI puts what earlier hooks said before it, and clients send notices as prompts.
@@ -78,7 +93,7 @@ impl Input {
 
     /// A shell's command or a patch. Codex may give the program and its arguments as a list.
     pub(super) fn command(&self) -> &str {
-        match ["command", "cmd", "input"].iter().find_map(|field| self.tool_input.get(field)) {
+        match ["command", "cmd", "input", "patchText"].iter().find_map(|field| self.tool_input.get(field)) {
             Some(Value::Array(words)) => words.last().and_then(Value::as_str),
             other => other.and_then(Value::as_str),
         }

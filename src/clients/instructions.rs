@@ -1,4 +1,4 @@
-//! What an agent is taught: the section in AGENTS.md, the line that imports it, and the skill.
+//! What an agent is taught: the section in AGENTS.md, the line that imports it, the skill and the plugin.
 
 use std::ops::Range;
 
@@ -8,15 +8,16 @@ use crate::record::text::{line_at, lines_with_offsets};
 pub const AGENTS_FILE: &str = "AGENTS.md";
 pub const SECTION: &str = include_str!("../../workspace-template/clients/section.md");
 pub const SKILL: &str = include_str!("../../workspace-template/clients/skill.md");
+pub const PLUGIN: &str = include_str!("../../workspace-template/clients/opencode.js");
 pub const IMPORT: &str = "@./AGENTS.md\n";
 
 const BEGIN: &str = "<!-- galpi:begin -->";
 const END: &str = "<!-- galpi:end -->";
-const SKILL_MARK: &str = "<!-- galpi setup rewrites this file.";
+const OWN_MARK: &str = "galpi setup rewrites this file.";
 
-/// Whether someone else wrote this skill, or has taken it over.
-pub fn is_other_skill(text: &str) -> bool {
-    !text.is_empty() && !text.contains(SKILL_MARK)
+/// Whether someone else wrote this skill or plugin, or has taken it over.
+pub fn is_someone_elses(text: &str) -> bool {
+    !text.is_empty() && !text.contains(OWN_MARK)
 }
 
 pub fn has_import(text: &str) -> bool {

@@ -2,15 +2,18 @@
 
 mod client;
 pub mod hook;
+mod hook_settings;
 mod input;
 mod instructions;
-mod json_text;
+mod json_settings;
+mod other;
 mod outcome;
 mod recording;
-mod settings;
+mod server_settings;
 mod setup;
 mod touched;
 pub(crate) mod whereabouts;
 
 pub use client::{Client, Event};
+pub use other::ToPaste;
 pub use setup::{SetUp, SetupRequest, problems, set_up};

@@ -1,4 +1,4 @@
-//! How a shell command ended. Each client says so in its own way, and one doesn't.
+//! How a shell command ended. Each client says so in its own way, and some don't.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use super::{Client, Event};
 /// Twice what is kept of an output, so that a secret across that cut is still whole.
 const TAIL_BYTES: usize = 8 << 10;
 const EXIT_FIELDS: [&str; 2] = ["exitCode", "exit_code"];
-const OUTPUT_FIELDS: [&str; 4] = ["llmContent", "output", "stdout", "stderr"];
+const OUTPUT_FIELDS: [&str; 5] = ["llmContent", "text_result_for_llm", "output", "stdout", "stderr"];
 const EXIT_LINES: [&str; 4] = ["Exit code ", "Exit code: ", "Exit Code: ", "Process exited with code "];
 /// What Gemini CLI puts around the output.
 const TRAILERS: [&str; 4] =
@@ -29,7 +29,10 @@ fn end_of(text: &str) -> &str {
 }
 
 fn exit_in(line: &str) -> Option<i32> {
-    EXIT_LINES.iter().find_map(|start| line.strip_prefix(start))?.trim().parse().ok()
+    // Copilot CLI's last line is like `<shellId: 0 completed with exit code 1>`.
+    let bracketed =
+        || line.strip_prefix('<')?.strip_suffix('>')?.rsplit_once(" with exit code ").map(|(_, code)| code);
+    EXIT_LINES.iter().find_map(|start| line.strip_prefix(start)).or_else(bracketed)?.trim().parse().ok()
 }
 
 pub fn of(client: Client, event: Event, input: &Input) -> Outcome {
@@ -53,8 +56,10 @@ pub fn of(client: Client, event: Event, input: &Input) -> Outcome {
         ["run_in_background", "is_background"].iter().all(|field| input.tool_input[field] != true)
             && response["backgroundTaskId"].is_null()
             && response["interrupted"] != true;
-    let is_silence_success =
-        has_ended && !is_failure && client != Client::Codex && response["error"].is_null();
+    let is_silence_success = has_ended
+        && !is_failure
+        && !matches!(client, Client::Codex | Client::Copilot)
+        && response["error"].is_null();
     let is_own =
         |line: &&str| exit_in(line).is_none() && !TRAILERS.iter().any(|start| line.starts_with(start));
     let lines: Vec<&str> = texts.iter().flat_map(|text| end_of(text).lines()).filter(is_own).collect();

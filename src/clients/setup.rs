@@ -6,8 +6,9 @@ use std::time::Duration;
 use clap::Args;
 use serde::Serialize;
 
-use super::instructions::{self, AGENTS_FILE, IMPORT, SECTION, SKILL};
-use super::{Client, settings};
+use super::client::ServerList;
+use super::instructions::{self, AGENTS_FILE, IMPORT, PLUGIN, SECTION, SKILL};
+use super::{Client, hook_settings, server_settings};
 use crate::record::Problem;
 use crate::store::Environment;
 use crate::workspace::upkeep::{FileChange, ProjectFiles};
@@ -35,9 +36,10 @@ pub struct SetUp {
 /// One thing that setup puts in one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Part {
-    Server,
+    Server(ServerList),
     Hooks,
-    Skill,
+    /// A file that is all galpi's, with its text.
+    Whole(&'static str),
     Section,
     Import,
 }
@@ -45,13 +47,16 @@ enum Part {
 fn parts(client: Client) -> impl Iterator<Item = (Part, &'static str)> {
     let import = client.importing_file().map(|path| (Part::Import, path));
     settings_parts(client)
-        .into_iter()
-        .chain([(Part::Skill, client.skill_file()), (Part::Section, AGENTS_FILE)])
+        .chain([(Part::Whole(SKILL), client.skill_file()), (Part::Section, AGENTS_FILE)])
         .chain(import)
 }
 
-fn settings_parts(client: Client) -> [(Part, &'static str); 2] {
-    [(Part::Server, client.server_file()), (Part::Hooks, client.hooks_file())]
+/// The parts that no other client uses.
+fn settings_parts(client: Client) -> impl Iterator<Item = (Part, &'static str)> {
+    let servers = client.server_lists().into_iter().map(|list| (Part::Server(list), list.file));
+    servers
+        .chain(client.hooks_file().map(|path| (Part::Hooks, path)))
+        .chain(client.plugin_file().map(|path| (Part::Whole(PLUGIN), path)))
 }
 
 /// Every file is worked out before any is written, so one that can't be read stops them all.
@@ -72,7 +77,7 @@ pub fn set_up(workspace: &Workspace, client: Client, request: SetupRequest) -> R
     }
     if !request.dry_run && !request.remove && !changes.is_empty() {
         remarks.push(client.consent().to_owned());
-        if workspace.trails().is_some_and(|trails| trails.is_on()) {
+        if client != Client::Zed && workspace.trails().is_some_and(|trails| trails.is_on()) {
             remarks.push("A private trail of each session is kept for 30 days, outside the project: `galpi trail off`, `galpi trail erase`.".to_owned());
         }
         remarks.push("Checks run over MCP only once you have read them and run `galpi trust`.".to_owned());
@@ -95,22 +100,22 @@ fn add(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -> R
     for (part, path) in parts(client) {
         let is_agents_file = files.are_one(path, AGENTS_FILE);
         files.edit(path, |text| match part {
-            Part::Server => {
-                if settings::has_other_server(client, text)? {
+            Part::Server(list) => {
+                if server_settings::has_other_server(client, list, text)? {
                     remarks.push(format!(
                         "{path} has a galpi server of its own, which was kept. Give it `--client {}`, so that \
                          the agent has one name everywhere.",
                         client.name()
                     ));
                 }
-                settings::with_server(client, tool_timeout(workspace), text)
+                server_settings::with_server(client, list, tool_timeout(workspace), text)
             }
-            Part::Hooks => settings::with_hooks(client, text),
-            Part::Skill if instructions::is_other_skill(text) => {
+            Part::Hooks => hook_settings::with_hooks(client, text),
+            Part::Whole(_) if instructions::is_someone_elses(text) => {
                 remarks.push(format!("{path} is your own, and was kept."));
                 Ok(text.to_owned())
             }
-            Part::Skill => Ok(SKILL.to_owned()),
+            Part::Whole(ours) => Ok(ours.to_owned()),
             Part::Section => instructions::with_block(text, SECTION),
             Part::Import if is_agents_file || instructions::has_import(text) => Ok(text.to_owned()),
             Part::Import => instructions::with_block(text, IMPORT),
@@ -121,10 +126,10 @@ fn add(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -> R
 
 fn without(part: Part, client: Client, text: &str) -> Result<String, Problem> {
     match part {
-        Part::Server => settings::without_server(client, text),
-        Part::Hooks => settings::without_hooks(client, text),
-        Part::Skill if instructions::is_other_skill(text) => Ok(text.to_owned()),
-        Part::Skill => Ok(String::new()),
+        Part::Server(list) => server_settings::without_server(client, list, text),
+        Part::Hooks => hook_settings::without_hooks(client, text),
+        Part::Whole(_) if instructions::is_someone_elses(text) => Ok(text.to_owned()),
+        Part::Whole(_) => Ok(String::new()),
         Part::Section | Part::Import => instructions::without_block(text),
     }
 }
@@ -134,7 +139,7 @@ fn remove(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -
     let mut remarks = Vec::new();
     for (part, path) in parts(client) {
         let user = others.iter().find(|other| parts(**other).any(|(_, theirs)| files.are_one(path, theirs)));
-        match user.filter(|_| !matches!(part, Part::Server | Part::Hooks)) {
+        match user.filter(|_| !matches!(part, Part::Server(_) | Part::Hooks)) {
             Some(other) => remarks.push(format!("{path} was kept, since {} uses it.", other.name())),
             None => files.edit(path, |text| without(part, client, text))?,
         }
@@ -145,7 +150,7 @@ fn remove(workspace: &Workspace, files: &mut ProjectFiles<'_>, client: Client) -
 /// The clients whose settings hold galpi's server or one of its hooks.
 fn installed(workspace: &Workspace) -> impl Iterator<Item = Client> {
     Client::ALL.into_iter().filter(|client| {
-        settings_parts(*client).into_iter().any(|(part, path)| {
+        settings_parts(*client).any(|(part, path)| {
             ProjectFiles::of(workspace).read(path).is_ok_and(|text| {
                 without(part, *client, &text).map_or_else(|_| text.contains("galpi"), |rest| rest != text)
             })
@@ -169,14 +174,15 @@ pub fn problems(workspace: &Workspace) -> Vec<Problem> {
         if !is_on_path(&workspace.options().environment) {
             let message = format!("{name} is set up to run `galpi`, which isn't on PATH");
             let hint = "Add the folder that holds galpi to PATH.";
-            problems.push(Problem::new("NOT_ON_PATH", 1, message, hint).at(client.server_file()));
+            problems.push(Problem::new("NOT_ON_PATH", 1, message, hint).at(client.server_lists()[0].file));
         }
     }
     problems
 }
 
 fn as_problem(error: &Error, client: Client) -> Problem {
-    let path = error.details.get("path").and_then(|path| path.as_str()).unwrap_or(client.server_file());
+    let path =
+        error.details.get("path").and_then(|path| path.as_str()).unwrap_or(client.server_lists()[0].file);
     let line = error.details.get("line").and_then(|line| line.as_u64()).unwrap_or(1);
     let reason = error.details.get("reason").and_then(|reason| reason.as_str()).unwrap_or(&error.message);
     Problem::new(error.code, line as usize, reason, error.hint.to_string()).at(path)

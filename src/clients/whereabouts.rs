@@ -17,7 +17,7 @@ fn folder(environment: &Environment, inside: &Path) -> Option<PathBuf> {
         .ok()
         .filter(|dir| dir.join("worktrees").is_dir())?;
     let key = digest(common_dir.as_os_str().as_encoded_bytes());
-    Some(environment.xdg_folder("XDG_CACHE_HOME", ".cache")?.join("galpi/whereabouts").join(key))
+    Some(environment.user_cache()?.join("whereabouts").join(key))
 }
 
 fn call_name(arguments: &Value) -> String {

@@ -23,6 +23,8 @@ use turn::{Agent, Turn};
 const PAUSE: Duration = Duration::from_secs(5);
 /// A laptop's sleep stops the timer but not the clock, so a longer wait is taken in parts.
 const LONGEST_SLEEP: Duration = Duration::from_secs(300);
+const EXAMPLE_RUN: &str =
+    r#"["claude", "-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash(galpi *)"]"#;
 
 #[derive(Debug, Clone, Copy, Args)]
 pub struct Dispatch {
@@ -59,7 +61,7 @@ impl Dispatch {
         let home = std::sync::Arc::clone(workspace.read().mail()?.layout);
         if home.settings.agents.is_empty() {
             return Err(Error::failed("NO_AGENTS", "galpi.toml names no agent to run")
-                .hint("Add one, as in:\n[agents.reviewer]\nrun = [\"claude\", \"-p\"]"));
+                .hint(format!("Add one, as in:\n[agents.reviewer]\nrun = {EXAMPLE_RUN}")));
         }
         let options = &Options { folder: home.root.clone(), ..options.clone() };
         std::thread::scope(|scope| {
@@ -95,7 +97,9 @@ impl Dispatch {
                 options.environment.set("GALPI_NOW", &now.to_string());
             }
             // The end of a run's output is kept in the project, and may repeat its input.
-            Ok(Agent { workspace: Workspace::open(options)?.without_personal_notes(), name, settings })
+            let workspace = Workspace::open(options)?.without_personal_notes();
+            workspace.deliver_mail();
+            Ok(Agent { workspace, name, settings })
         };
         let take_turn =
             |forgives: bool| open().and_then(|agent: Agent<'_>| agent.take_turn(forgives, listener));
@@ -107,9 +111,11 @@ impl Dispatch {
             }
             return Ok(dispatched);
         }
-        let layout = std::sync::Arc::clone(open()?.workspace.layout());
+        let home = Workspace::open(options.clone())?;
+        let layout = home.layout();
         let (mut messages, mut forgives, mut reported) = (FolderWatch::new()?, self.retry, None);
         while !options.progress.is_cancelled() {
+            home.outboxes().iter().for_each(|(_, outbox)| messages.watch(outbox));
             messages.watch(&layout.absolute(layout.home(Kind::Message)));
             let (wait, why) = match take_turn(std::mem::take(&mut forgives)) {
                 Ok(Turn::Ran(_)) => continue,

@@ -1,7 +1,6 @@
 //! One look at one agent, and its run if that is due.
 
 use std::fs::{File, TryLockError};
-use std::process::Command;
 use std::time::Duration;
 
 use super::{DispatchEvent, Listener, PAUSE};
@@ -158,9 +157,12 @@ impl Agent<'_> {
 
     fn execute(&self, run: Run, input: String) -> Run {
         let (root, agent) = (&self.workspace.layout().root, self.settings);
-        let program =
-            if agent.run[0].contains('/') { root.join(&agent.run[0]) } else { agent.run[0].clone().into() };
-        let mut command = Command::new(program);
+        let program = if agent.run[0].contains(std::path::is_separator) {
+            root.join(&agent.run[0])
+        } else {
+            agent.run[0].clone().into()
+        };
+        let mut command = platform::program(&program);
         command
             .args(&agent.run[1..])
             .current_dir(root)

@@ -16,11 +16,15 @@ pub struct Mail<'a> {
     pub layout: &'a Arc<Layout>,
     pub index: &'a Index,
     pub zone: TimeZone,
+    /// The ids of messages that count as handled, though their files don't say so yet.
+    pub acknowledged: Vec<String>,
 }
 
 impl Mail<'_> {
     pub fn mailbox(&self, recipient: &ActorName) -> Result<Mailbox> {
-        Mailbox::of(self.index, recipient, &self.zone)
+        let mut mailbox = Mailbox::of(self.index, recipient, &self.zone)?;
+        mailbox.waiting.retain(|(_, message)| !self.acknowledged.iter().any(|id| id == message.id()));
+        Ok(mailbox)
     }
 
     pub fn read(&self, message: &Entry<Message>) -> Result<FullMessage> {

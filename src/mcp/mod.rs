@@ -75,6 +75,14 @@ pub fn serve(options: Options) -> Result<()> {
     served
 }
 
+/// Copilot also starts the server that `.mcp.json` has for Claude Code.
+fn agent_name(given: Option<String>, announced: Option<String>) -> String {
+    match (given.as_deref(), announced.as_deref()) {
+        (Some("claude"), Some("copilot")) => "copilot".to_owned(),
+        _ => given.or(announced).unwrap_or_else(|| "mcp".to_owned()),
+    }
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -102,8 +110,8 @@ impl ServerHandler for Server {
                 None,
             )
         })?;
-        let announced = || context.client_info().and_then(|client| client_name(&client.name));
-        let client = Some(self.options.client.clone().or_else(announced).unwrap_or_else(|| "mcp".to_owned()));
+        let announced = context.client_info().and_then(|client| client_name(&client.name));
+        let client = Some(agent_name(self.options.client.clone(), announced));
         let reporter = Arc::new(Reporter::new(context, Arc::clone(&self.turn).lock_owned().await));
         let (options, watcher) =
             (Options { client, progress: reporter, ..self.options.clone() }, Arc::clone(&self.watcher));
@@ -111,6 +119,7 @@ impl ServerHandler for Server {
         // The workspace is opened for each call, so an idle server holds nothing and sees new settings.
         let call = move || {
             let workspace = place.open(options, &mut arguments)?;
+            workspace.deliver_mail();
             let result = tool.call(&workspace, arguments).map(|value| workspace.with_masking_reported(value));
             watcher.ensure_running();
             result

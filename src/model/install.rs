@@ -97,7 +97,11 @@ impl SetUpModel {
                     }
                 },
             )?;
-            File::options().write(true).open(&draft).and_then(|file| file.sync_all()).map_err(failed)?;
+            File::options()
+                .write(true)
+                .open(&draft)
+                .and_then(|file| crate::store::platform::sync_file(&file))
+                .map_err(failed)?;
             fs::rename(&draft, folder.join(FILE)).map_err(failed)
         });
         let _ = fs::remove_dir_all(&work);

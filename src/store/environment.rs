@@ -1,5 +1,6 @@
 //! The environment variables that galpi reads, as a value, so that callers and tests can supply them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,20 @@ pub struct Environment {
     variables: BTreeMap<String, String>,
 }
 
+/// The places in which galpi keeps things for a user.
+#[derive(Debug, Clone, Copy)]
+pub enum UserFolder {
+    Cache,
+    State,
+    Data,
+    Config,
+}
+
+/// Windows reads a name in any case, and itself writes `Path`.
+fn key(name: &str) -> Cow<'_, str> {
+    if cfg!(windows) { name.to_uppercase().into() } else { name.into() }
+}
+
 impl Environment {
     pub fn of_process() -> Self {
         std::env::vars_os()
@@ -21,11 +36,11 @@ impl Environment {
 
     /// An empty value counts as none.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
+        self.variables.get(&*key(name)).map(String::as_str).filter(|value| !value.trim().is_empty())
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
-        self.variables.insert(name.to_owned(), value.to_owned());
+        self.variables.insert(key(name).into_owned(), value.to_owned());
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -49,7 +64,23 @@ impl Environment {
     }
 
     pub fn user_cache(&self) -> Option<PathBuf> {
-        Some(self.xdg_folder("XDG_CACHE_HOME", ".cache")?.join("galpi"))
+        self.user_folder(UserFolder::Cache)
+    }
+
+    /// An XDG variable decides on any system. Without it, Windows has places of its own.
+    pub fn user_folder(&self, folder: UserFolder) -> Option<PathBuf> {
+        let (variable, default, windows_variable, windows_name) = match folder {
+            UserFolder::Cache => ("XDG_CACHE_HOME", ".cache", "LOCALAPPDATA", "cache"),
+            UserFolder::State => ("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA", "state"),
+            UserFolder::Data => ("XDG_DATA_HOME", ".local/share", "APPDATA", "data"),
+            UserFolder::Config => ("XDG_CONFIG_HOME", ".config", "APPDATA", "config"),
+        };
+        match self.absolute(windows_variable) {
+            Some(base) if cfg!(windows) && self.absolute(variable).is_none() => {
+                Some(base.join("galpi").join(windows_name))
+            }
+            _ => Some(self.xdg_folder(variable, default)?.join("galpi")),
+        }
     }
 
     /// Where the model is kept, with the vectors that it has made.
@@ -59,16 +90,22 @@ impl Environment {
 
     /// The folder that an XDG variable names, or its default under the home folder.
     pub fn xdg_folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
-        self.get(variable)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-            .or_else(|| Some(self.home()?.join(default)))
+        self.absolute(variable).or_else(|| Some(self.home()?.join(default)))
+    }
+
+    fn absolute(&self, variable: &str) -> Option<PathBuf> {
+        self.get(variable).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 }
 
 impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        Self { variables: pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect() }
+        Self {
+            variables: pairs
+                .into_iter()
+                .map(|(name, value)| (key(&name.into()).into_owned(), value.into()))
+                .collect(),
+        }
     }
 }
 

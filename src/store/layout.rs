@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
 
-use super::settings::{CachePlace, invalid_settings};
+use super::cache_place::{self, CACHE_FOLDER};
+use super::settings::invalid_settings;
 use super::trust::Trust;
 use super::{Environment, Settings, patterns, platform};
 use crate::record::digest::digest;
@@ -16,7 +17,6 @@ use crate::{Error, Result};
 
 pub const SETTINGS_FILE: &str = "galpi.toml";
 pub const MAX_FILE_BYTES: u64 = 32 << 20;
-const CACHE_FOLDER: &str = ".galpi";
 
 #[derive(Debug)]
 pub struct Layout {
@@ -76,16 +76,7 @@ impl Layout {
             .transpose();
         let excluded = excluded.map_err(|error| invalid_settings(1, &format!("notes.exclude: {error}")))?;
 
-        let key = key_of(&root);
-        let in_user_cache = environment.user_cache().map(|folder| folder.join(&key));
-        let preferred = match (environment.get("GALPI_CACHE"), settings.cache) {
-            (Some(folder), _) => Some(root.join(folder).join(format!("{CACHE_FOLDER}-{key}"))),
-            (None, CachePlace::Workspace) => {
-                Some(root.join(CACHE_FOLDER)).filter(|folder| !folder.is_symlink())
-            }
-            (None, CachePlace::User) => None,
-        };
-        let cache_folders = preferred.into_iter().chain(in_user_cache).collect();
+        let cache_folders = cache_place::folders(&root, settings.cache, environment);
         Ok(Self {
             trust: Trust::load(&root, environment),
             root,
@@ -222,7 +213,7 @@ impl Layout {
                 &self.settings.notes.exclude,
                 &self.trust.paths
             )
-        ))
+        )) + &cache_place::machine_mark()
     }
 
     /// Whether a file's name is that of a record, and not of an editor's backup or lock.
@@ -271,7 +262,10 @@ pub fn resolve_partly(path: &Path) -> PathBuf {
 
 /// A regular file's bytes. Refuses one past the size limit before reading it.
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let file: File = platform::without_blocking(fs::OpenOptions::new().read(true)).open(path)?;
+    let open = || platform::without_blocking(fs::OpenOptions::new().read(true)).open(path);
+    // Windows refuses a folder as it does a file that is being replaced.
+    let file: File =
+        open().or_else(|error| if path.is_file() { platform::patiently(open) } else { Err(error) })?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it isn't a regular file"));

@@ -1,6 +1,7 @@
 //! Files: finding the workspace, its settings, locks, durable writes, git and child processes.
 
 pub mod batch;
+mod cache_place;
 pub mod calendar_settings;
 mod environment;
 pub mod git;
@@ -21,7 +22,7 @@ mod stamp;
 pub mod trust;
 mod writer;
 
-pub use environment::Environment;
+pub use environment::{Environment, UserFolder};
 pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, is_visible, place, read_file, resolve_partly};
 pub use mapped::{Mapped, map_file};
 pub use repository::{Repository, Worktree};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Environment, read_file};
+use super::{Environment, UserFolder, read_file};
 use crate::record::text::Text;
 use crate::{Error, Result};
 
@@ -17,13 +17,10 @@ struct UserSettings {
 
 /// The folder of their workspace, which need not exist yet. `None` without a home folder.
 pub fn folder(environment: &Environment) -> Result<Option<PathBuf>> {
-    let file =
-        environment.xdg_folder("XDG_CONFIG_HOME", ".config").map(|folder| folder.join("galpi/config.toml"));
+    let file = environment.user_folder(UserFolder::Config).map(|folder| folder.join("config.toml"));
     let settings = file.as_deref().map(read_settings).transpose()?.unwrap_or_default();
     let (Some(chosen), Some(file)) = (settings.personal, file) else {
-        return Ok(environment
-            .xdg_folder("XDG_DATA_HOME", ".local/share")
-            .map(|folder| folder.join("galpi/personal")));
+        return Ok(environment.user_folder(UserFolder::Data).map(|folder| folder.join("personal")));
     };
     match (chosen.strip_prefix("~"), environment.home()) {
         (Ok(rest), Some(home)) => Ok(Some(home.join(rest))),

@@ -33,6 +33,21 @@ mod system {
 
     pub const DEFAULT_EDITOR: &str = "vi";
 
+    /// Many machines are called `localhost`, so Linux's id for the installation is part of it.
+    pub fn machine_name() -> Vec<u8> {
+        let id = fs::read("/etc/machine-id").unwrap_or_default();
+        [rustix::system::uname().nodename().to_bytes(), &id].concat()
+    }
+
+    /// No open file stands in another program's way here.
+    pub fn patiently<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+        operation()
+    }
+
+    pub fn program(name: &Path) -> Command {
+        Command::new(name)
+    }
+
     pub fn identity(metadata: &walkdir::Metadata) -> Identity {
         let nanoseconds = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
         Identity {
@@ -58,7 +73,7 @@ mod system {
     }
 
     pub fn sync_folder(folder: &Path) -> io::Result<()> {
-        File::open(folder)?.sync_all()
+        sync_file(&File::open(folder)?)
     }
 
     pub fn privately(options: &mut OpenOptions) -> &mut OpenOptions {
@@ -137,13 +152,35 @@ mod system {
 #[cfg(windows)]
 mod system {
     use std::os::windows::process::CommandExt;
-    use std::time::UNIX_EPOCH;
+    use std::time::{Duration, UNIX_EPOCH};
 
-    use process_wrap::std::{ChildWrapper, CommandWrap, JobObject};
+    use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 
     use super::*;
 
     pub const DEFAULT_EDITOR: &str = "notepad";
+
+    pub fn machine_name() -> Vec<u8> {
+        std::env::var_os("COMPUTERNAME").unwrap_or_default().into_encoded_bytes()
+    }
+
+    /// Tries again for two seconds while an editor, an indexer or a virus scanner has a file open.
+    pub fn patiently<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+        // ERROR_ACCESS_DENIED, which replacing an open file gives, and the sharing and lock violations.
+        let is_held = |error: &io::Error| matches!(error.raw_os_error(), Some(5 | 32 | 33));
+        for wait in (1..=10).map(|power| Duration::from_millis(1 << power)) {
+            match operation() {
+                Err(error) if is_held(&error) => std::thread::sleep(wait),
+                result => return result,
+            }
+        }
+        operation()
+    }
+
+    /// `Command` alone finds only an `.exe`, and npm installs a program as a `.cmd`.
+    pub fn program(name: &Path) -> Command {
+        Command::new(which::which(name).unwrap_or_else(|_| name.to_owned()))
+    }
 
     pub fn identity(metadata: &walkdir::Metadata) -> Identity {
         let since = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
@@ -185,9 +222,10 @@ mod system {
         file.set_permissions(from.permissions())
     }
 
+    /// With `/S`, `cmd` takes off the outer quotes and no others. `/D` skips the user's AutoRun commands.
     pub fn shell(command_line: &str) -> Command {
         let mut command = Command::new("cmd");
-        command.arg("/C").raw_arg(command_line);
+        command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{command_line}\""));
         command
     }
 
@@ -197,12 +235,12 @@ mod system {
         command
     }
 
-    /// A process and its descendants, in a job that is ended when this is dropped.
+    /// A process and its descendants, in a job that is ended when this is dropped or galpi is killed.
     pub struct Group(Box<dyn ChildWrapper>);
 
     impl Group {
         pub fn spawn(command: Command) -> io::Result<Self> {
-            CommandWrap::from(command).wrap(JobObject).spawn().map(Self)
+            CommandWrap::from(command).wrap(JobObject).wrap(KillOnDrop).spawn().map(Self)
         }
 
         pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
@@ -210,15 +248,24 @@ mod system {
         }
     }
 
-    impl Drop for Group {
-        fn drop(&mut self) {
-            let _ = self.0.kill();
-        }
-    }
-
     pub fn exit_code(status: ExitStatus) -> i32 {
         status.code().unwrap_or(1)
     }
+}
+
+/// On macOS this asks for a full sync, which network shares and some drives refuse. They get a plain one.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    let synced = file.sync_all();
+    #[cfg(target_vendor = "apple")]
+    {
+        use rustix::io::Errno;
+        if let Some(Errno::NOTSUP | Errno::NOTTY | Errno::INVAL) =
+            synced.as_ref().err().and_then(Errno::from_io_error)
+        {
+            return Ok(rustix::fs::fsync(file)?);
+        }
+    }
+    synced
 }
 
 /// Swaps two files in one step. Fails with `Unsupported` where the system can't.
@@ -229,10 +276,12 @@ pub fn exchange(a: &Path, b: &Path) -> io::Result<()> {
 /// Renames `from`, and fails with `AlreadyExists` rather than replace `to`.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match rename_specially(from, to, false) {
-        Err(error) if error.kind() == io::ErrorKind::Unsupported => match to.symlink_metadata() {
-            Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
-            Err(_) => fs::rename(from, to),
-        },
+        Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+            patiently(|| match to.symlink_metadata() {
+                Ok(_) => Err(io::ErrorKind::AlreadyExists.into()),
+                Err(_) => fs::rename(from, to),
+            })
+        }
         result => result,
     }
 }
@@ -253,9 +302,9 @@ fn rename_specially(_: &Path, _: &Path, _: bool) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Whether every change under `folder` causes an event here. One made from another machine doesn't.
+/// Whether another machine may change what is under `folder`, which causes no event here.
 #[cfg(target_os = "linux")]
-pub fn reports_every_change(folder: &Path) -> bool {
+pub fn is_remote(folder: &Path) -> bool {
     // NFS, SMB, CIFS, SMB2, FUSE and virtiofs, 9P, Ceph, AFS and VirtualBox, as in statfs(2).
     const SHARED: [u32; 9] = [
         0x6969,
@@ -268,13 +317,21 @@ pub fn reports_every_change(folder: &Path) -> bool {
         0x5346_414f,
         0x786f_4256,
     ];
-    !rustix::fs::statfs(folder).is_ok_and(|found| SHARED.contains(&(found.f_type as u32)))
+    rustix::fs::statfs(folder).is_ok_and(|found| SHARED.contains(&(found.f_type as u32)))
 }
 
-/// Here commands scan whatever the watcher has seen.
-#[cfg(not(target_os = "linux"))]
-pub fn reports_every_change(_: &Path) -> bool {
-    true
+#[cfg(target_vendor = "apple")]
+pub fn is_remote(folder: &Path) -> bool {
+    const MNT_LOCAL: u32 = 0x1000;
+    rustix::fs::statfs(folder).is_ok_and(|found| found.f_flags & MNT_LOCAL == 0)
+}
+
+/// Resolving a path turns a mapped drive into the share behind it.
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+pub fn is_remote(folder: &Path) -> bool {
+    use std::path::{Component, Prefix};
+    matches!(folder.components().next(), Some(Component::Prefix(prefix))
+        if matches!(prefix.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..)))
 }
 
 /// Only on Linux does a thread have a niceness of its own. Elsewhere it would slow the whole process.

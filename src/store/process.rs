@@ -38,7 +38,7 @@ pub fn run(
     let started = Instant::now();
     let mut group = Group::spawn(command)?;
 
-    let held = Arc::new(Mutex::new(VecDeque::new()));
+    let held = Arc::new(Mutex::new(VecDeque::<u8>::new()));
     let (closing, closed) = mpsc::channel::<()>();
     let shared = Arc::clone(&held);
     std::thread::spawn(move || {

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::layout::key_of;
-use super::{Environment, SETTINGS_FILE};
+use super::{Environment, SETTINGS_FILE, UserFolder};
 
 fn folder(environment: &Environment) -> Option<PathBuf> {
-    Some(environment.xdg_folder("XDG_STATE_HOME", ".local/state")?.join("galpi/projects"))
+    Some(environment.user_folder(UserFolder::State)?.join("projects"))
 }
 
 /// Not remembering it stops no command.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
+use super::cache_place::CachePlace;
 use super::calendar_settings::{CalendarSettings, PlanSettings};
 use super::message_settings::{AgentSettings, DispatchSettings, MessageSettings};
 use super::policy_settings::PolicySettings;
@@ -21,7 +22,7 @@ pub const DEFAULT_CHECK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 pub struct Settings {
     /// The folder that holds the record folders.
     pub store: String,
-    pub cache: CachePlace,
+    pub cache: Option<CachePlace>,
     pub notes: Notes,
     pub checks: BTreeMap<String, Check>,
     pub policy: PolicySettings,
@@ -33,16 +34,6 @@ pub struct Settings {
     /// Of the file, to tell whether what was worked out under it still holds.
     #[serde(skip)]
     pub digest: String,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CachePlace {
-    /// `.galpi/` beside the settings.
-    #[default]
-    Workspace,
-    /// The user's cache folder, for a workspace that a sync service copies.
-    User,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

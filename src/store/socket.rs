@@ -137,7 +137,7 @@ mod system {
         None
     }
 
-    pub enum Question {}
+    pub struct Question;
 
     impl Question {
         pub fn reply_with(self, _: impl FnOnce(&[u8]) -> Option<Vec<u8>>) {}

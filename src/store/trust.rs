@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Environment;
+use super::{Environment, UserFolder};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -28,8 +28,8 @@ impl Trust {
     pub fn load(root: &Path, environment: &Environment) -> Self {
         let workspace_key = super::layout::key_of(root);
         let file = environment
-            .xdg_folder("XDG_STATE_HOME", ".local/state")
-            .map(|folder| folder.join(format!("galpi/trust/{workspace_key}.json")));
+            .user_folder(UserFolder::State)
+            .map(|folder| folder.join(format!("trust/{workspace_key}.json")));
         let saved = file.as_ref().and_then(|file| serde_json::from_slice(&fs::read(file).ok()?).ok());
         Self { file, ..saved.unwrap_or_default() }
     }
@@ -48,7 +48,7 @@ impl Trust {
             fs::create_dir_all(folder)?;
             let draft = tempfile::NamedTempFile::new_in(folder)?;
             serde_json::to_writer_pretty(&draft, self)?;
-            draft.persist(file)?.sync_all()
+            super::platform::sync_file(&draft.persist(file)?)
         };
         save().map_err(|cause| Error::io(format_args!("write {}", file.display()), &cause))
     }

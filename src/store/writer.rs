@@ -131,7 +131,7 @@ impl<'a> Writer<'a> {
     /// Takes back a file that this writer has just created.
     pub fn remove(&self, path: &str) -> Result<()> {
         let target = self.layout.confine(path)?;
-        fs::remove_file(&target)
+        platform::patiently(|| fs::remove_file(&target))
             .and_then(|()| self.sync_folder(parent(&target)))
             .map_err(|cause| Error::io(format_args!("remove {path}"), &cause))
     }
@@ -141,7 +141,7 @@ impl<'a> Writer<'a> {
     pub fn record_intent(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let Some(folder) = &self.scratch else { return Ok(()) };
         let target = folder.join(name);
-        let publish = |draft: &Path| fs::rename(draft, &target).map(|()| true);
+        let publish = |draft: &Path| platform::patiently(|| fs::rename(draft, &target)).map(|()| true);
         match self.with_draft(&target, bytes, None, publish).and_then(|_| self.sync_folder(folder)) {
             Err(error) if is_out_of_reach(&error) => Ok(()),
             result => result.map_err(|cause| Error::io(format_args!("write {}", target.display()), &cause)),
@@ -165,9 +165,11 @@ impl<'a> Writer<'a> {
         }
         match platform::exchange(draft, target) {
             Err(error) if error.kind() == ErrorKind::Unsupported => {
-                return fs::rename(draft, target)
-                    .and_then(|()| self.sync_folder(parent(target)))
-                    .map(|()| true);
+                // Whoever holds the file open may be saving it, so each try compares it again.
+                let replace =
+                    || if holds(target, old) { fs::rename(draft, target).map(|()| true) } else { Ok(false) };
+                let is_replaced = platform::patiently(replace)?;
+                return self.sync_folder(parent(target)).map(|()| is_replaced);
             }
             result => result?,
         }
@@ -215,12 +217,12 @@ impl<'a> Writer<'a> {
 
     fn write_draft(&self, draft: &Path, bytes: &[u8], access: Option<&fs::Metadata>) -> io::Result<()> {
         self.announce(Step::WriteDraft, draft)?;
-        let _ = fs::remove_file(draft);
+        let _ = platform::patiently(|| fs::remove_file(draft));
         let mut file = File::create_new(draft)?;
         access.map_or(Ok(()), |access| platform::copy_access(access, &file))?;
         file.write_all(bytes)?;
         self.announce(Step::SyncDraft, draft)?;
-        file.sync_all()
+        platform::sync_file(&file)
     }
 
     fn create_folder(&self, folder: &Path) -> io::Result<()> {

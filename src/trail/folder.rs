@@ -12,7 +12,7 @@ use super::{Event, Session, What};
 use crate::record::digest::digest;
 use crate::record::text::json;
 use crate::secrets::Masker;
-use crate::store::{Environment, platform};
+use crate::store::{Environment, UserFolder, platform};
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_SESSIONS: usize = 100;
@@ -75,7 +75,7 @@ fn replace(file: &Path, text: &str) -> io::Result<()> {
 impl Trails {
     /// `None` without a home folder.
     pub fn of(environment: &Environment, root: &Path) -> Option<Self> {
-        let top = environment.xdg_folder("XDG_STATE_HOME", ".local/state")?.join("galpi/trails");
+        let top = environment.user_folder(UserFolder::State)?.join("trails");
         Some(Self { own: top.join(digest(root.as_os_str().as_encoded_bytes())), top })
     }
 

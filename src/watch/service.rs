@@ -198,7 +198,7 @@ impl<'a> Service<'a> {
             if socket::IS_SUPPORTED {
                 watches.add(&absolute);
             }
-            if !platform::reports_every_change(&absolute) {
+            if platform::is_remote(&absolute) {
                 watches.blindness = Some(format!(
                     "{folder} is on a shared file system, which doesn't report other machines' changes"
                 ));

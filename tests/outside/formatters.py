@@ -71,7 +71,7 @@ class Project:
 def what_galpi_writes_passes_prettier(project: Project) -> None:
     (project.root / "app").mkdir()
     (project.root / "app/a.txt").write_text("one\n")
-    for target in ["claude", "codex", "gemini", "cursor", "git"]:
+    for target in ["claude", "codex", "gemini", "cursor", "copilot", "opencode", "zed", "git"]:
         project.galpi("setup", target)
     project.approve_and_close("Fix parse_args: 2 * 3 <b> & [x] #1 | `y`.", "The goal.")
     project.galpi("note", "add", "Rule: 'quoted'", "--body", "Text.", "--file", "app", "--origin", "T-1")

@@ -1,14 +1,16 @@
-"""Runs the real Claude Code and Gemini CLI against a mock model, and checks what reaches the model.
+"""Runs the real Claude Code, Gemini CLI, Copilot CLI and OpenCode against a mock model, and checks what reaches the model.
 
-Usage: real_clients.py GALPI, with `claude` and `gemini` on PATH.
+Usage: real_clients.py GALPI [CLIENT…], with `claude`, `gemini`, `copilot` and `opencode` on PATH.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -19,6 +21,7 @@ PROMPT = "Hello! Could you look at why the Stripe webhook retries twice?"
 SUBAGENT_PROMPT = "Please take T-docs."
 SUMMARY, PROMPT_NOTE, FILE_NOTE = "Raise cursor errors", "handlers are idempotent", "is read as Latin-1"
 ANSWER, BRIEFING = "Amounts are integers", "Write it in Korean"
+MAIL, LOGGED = "Please print the menu", "Logged by the model"
 
 Json = dict[str, Any]
 # A tool and its arguments, or `None` for the model's last words.
@@ -27,6 +30,7 @@ Step = tuple[str, Json] | None
 
 class Project:
     def __init__(self, folder: Path, client: str) -> None:
+        self.client = client
         self.root, self.home = folder / "project", folder / "home"
         self.root.mkdir(parents=True)
         self.home.mkdir()
@@ -54,6 +58,16 @@ class Project:
 
     def approve(self) -> None:
         self.galpi("approve", "T-store", "--decision", ANSWER)
+        self.galpi("send", "--to", self.client, MAIL)
+
+    def require_failed_command(self) -> None:
+        trails = "".join(path.read_text() for path in self.home.glob(".local/state/galpi/trails/**/*") if path.is_file())
+        assert sum("make-it-so" in line and '"exit":127' in line for line in trails.splitlines()) == 1, trails
+
+    def require_signature(self) -> None:
+        """Of the log entry that the model made."""
+        text = next(self.root.glob("tasks/T-work*")).read_text()
+        assert any(LOGGED in line and f"agent:{self.client}" in line for line in text.splitlines()), text
 
 
 def serve(reply: Callable[[str, Json], tuple[str, str]]) -> str:
@@ -100,6 +114,7 @@ def require_each_once(turns: list[str]) -> None:
     for words, first in [(SUMMARY, 0), (PROMPT_NOTE, 0), (FILE_NOTE, 1), (ANSWER, 1)]:
         assert [words in turn for turn in turns].index(True) == first, words
         assert words == SUMMARY or turns[-1].count(words) == 1, f"`{words}` was repeated"
+    assert MAIL in turns[-1], "the stop hook gave no further turn"
 
 
 def claude(project: Project) -> None:
@@ -125,6 +140,27 @@ def claude(project: Project) -> None:
     assert any(SUBAGENT_PROMPT in said and BRIEFING in said for said in others), "the subagent had no briefing"
 
 
+def claude_under_the_dispatcher(project: Project) -> None:
+    """With the command that the manual gives."""
+    manual = (Path(__file__).parents[2] / "docs/messages.md").read_text()
+    with (project.root / "galpi.toml").open("a") as settings:
+        settings.write("\n[agents.claude]\n" + next(line for line in manual.splitlines() if line.startswith("run = ")))
+    steps: list[Step] = [("Write", {"file_path": str(project.root / "menu.txt"), "content": "Rye"})]
+    steps.append(("Bash", {"command": f"galpi task log T-work '{LOGGED}'"}))
+
+    def reply(path: str, request: Json) -> tuple[str, str]:
+        if "count_tokens" in path:
+            return "application/json", '{"input_tokens": 1}'
+        is_main = MAIL in json.dumps(request["messages"]) and bool(request.get("tools"))
+        return "text/event-stream", anthropic_stream(steps.pop(0) if is_main and steps else None, len(steps))
+
+    project.galpi("send", "--to", "claude", MAIL)
+    variables = {"ANTHROPIC_BASE_URL": serve(reply), "ANTHROPIC_API_KEY": "mock", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    project.run(str(GALPI), "dispatch", "--once", **variables)
+    assert (project.root / "menu.txt").read_text() == "Rye"
+    project.require_signature()
+
+
 def gemini(project: Project) -> None:
     turns: list[str] = []
 
@@ -147,7 +183,78 @@ def gemini(project: Project) -> None:
     require_each_once(turns)
 
 
+def chat_model(project: Project, read: Step, turns: list[str]) -> str:
+    """Speaks OpenAI's chat completions. It reads a file twice, runs a command that fails, and logs over MCP."""
+    steps: list[Step] = [read, read, ("bash", {"command": "make-it-so", "description": "Build"})]
+    steps.append(("galpi.task", {"action": "log", "id": "T-work", "text": LOGGED}))
+
+    def reply(_: str, request: Json) -> tuple[str, str]:
+        tools = [tool["function"]["name"] for tool in request.get("tools", [])]
+        if tools:
+            turns.append(json.dumps(request["messages"]))
+            if len(turns) == 1:
+                project.approve()
+        message: Json = {"role": "assistant", "content": "Finished."}
+        step = steps.pop(0) if tools and steps else None
+        if step:
+            name = next(tool for tool in tools if re.fullmatch(step[0], tool))
+            call = {"name": name, "arguments": json.dumps(step[1])}
+            message = {"role": "assistant", "tool_calls": [{"index": 0, "id": f"call_{len(turns)}", "type": "function", "function": call}]}
+        choice = {"index": 0, "delta" if request.get("stream") else "message": message, "finish_reason": "tool_calls" if step else "stop"}
+        body = json.dumps({"id": "mock", "created": 1, "model": "mock", "choices": [choice]})
+        return ("text/event-stream", f"data: {body}\n\ndata: [DONE]\n\n") if request.get("stream") else ("application/json", body)
+
+    return serve(reply)
+
+
+def copilot(project: Project) -> None:
+    turns: list[str] = []
+    url = chat_model(project, ("view", {"path": str(project.root / "legacy.txt")}), turns)
+    project.run("git", "init")
+    variables = {"COPILOT_PROVIDER_BASE_URL": url, "COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true", "COPILOT_ALLOW_ALL": "true"}
+    project.run("copilot", "--no-auto-update", "-p", PROMPT, **variables)
+    require_each_once(turns)
+    project.require_signature()
+    project.require_failed_command()
+
+
+def copilot_with_claudes_files(project: Project) -> None:
+    project.galpi("setup", "copilot", "--remove")
+    project.galpi("setup", "claude")
+    copilot(project)
+
+
+def copilot_with_both_files(project: Project) -> None:
+    project.galpi("setup", "claude")
+    copilot(project)
+
+
+def opencode(project: Project) -> None:
+    """As a server, since `opencode run` exits before the turn that the stop hook asks for."""
+    turns: list[str] = []
+    url = chat_model(project, ("read", {"filePath": str(project.root / "legacy.txt")}), turns)
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url}, "models": {"mock": {}}}
+    settings = {"provider": {"mock": provider}, "model": "mock/mock", "autoupdate": False, "share": "disabled"}
+    variables = {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
+    with subprocess.Popen(["opencode", "serve", "--port", "0"], cwd=project.root, env=project.environment | variables,
+                          stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(line for line in server.stdout or [] if "http://" in line).split()[-1]
+            project.run("opencode", "run", "--attach", address, PROMPT, **variables)
+            for _ in range(600):
+                if turns and MAIL in turns[-1]:
+                    break
+                time.sleep(0.1)
+        finally:
+            server.terminate()
+    require_each_once(turns)
+    project.require_signature()
+    project.require_failed_command()
+
+
 with tempfile.TemporaryDirectory() as scratch:
-    for check in [claude, gemini]:
-        check(Project(Path(scratch, check.__name__), check.__name__))
-        print(f"{check.__name__} gave the model each kind of context.")
+    for check in [claude, claude_under_the_dispatcher, gemini, copilot, copilot_with_claudes_files, copilot_with_both_files, opencode]:
+        name = check.__name__.split("_")[0]
+        if name in sys.argv[2:] or not sys.argv[2:]:
+            check(Project(Path(scratch, check.__name__), name))
+            print(f"{check.__name__} passed.")

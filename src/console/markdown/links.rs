@@ -149,7 +149,8 @@ fn within(source: &Source<'_>, part: &str, ids: &[String]) -> String {
 /// Obsidian gives the width, or the width and the height, at the end of the label: `Chart|100x50`.
 fn picture(address: &str, label: &str, name: &str) -> String {
     let (description, last) = label.rsplit_once('|').unwrap_or(("", label));
-    let size: Vec<u16> = last.trim().split('x').map(str::parse).collect::<Result<_, _>>().unwrap_or_default();
+    let size: Vec<u16> =
+        last.trim().split('x').map(str::parse::<u16>).collect::<Result<_, _>>().unwrap_or_default();
     let description = if size.is_empty() { label } else { description };
     let description = if description.is_empty() { split_path(name).1 } else { description };
     let size: String =

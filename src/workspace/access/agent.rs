@@ -51,6 +51,12 @@ pub fn detected_client(environment: &Environment) -> Option<String> {
 /// A version is left out, so that the agent keeps its tasks through an upgrade.
 pub fn client_name(announced: &str) -> Option<String> {
     let announced = announced.trim().to_lowercase();
+    if ["github-copilot", "github_copilot", "visual studio code"]
+        .iter()
+        .any(|start| announced.starts_with(start))
+    {
+        return Some("copilot".to_owned());
+    }
     let mut known = OWN_VARIABLES.iter().chain(&FURTHER_VARIABLES).map(|(_, client)| *client);
     let first_word = announced.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
     if known.any(|client| client == first_word) {
@@ -76,7 +82,7 @@ mod tests {
             ("CLAUDECODE=1", Some("claude")),
             ("AI_AGENT=claude-code_2-1-302_agent", Some("claude")),
             ("AI_AGENT=goose@1.4 CLAUDECODE=1", Some("goose")),
-            ("AI_AGENT=github_copilot_vscode_agent COPILOT_AGENT=1", Some("github_copilot_vscode_agent")),
+            ("AI_AGENT=github_copilot_vscode_agent COPILOT_AGENT=1", Some("copilot")),
             ("AI_AGENT=github_copilot_vscode_agent CODEX_THREAD_ID=7", Some("codex")),
             ("AI_AGENT=amplify", Some("amplify")),
             ("AI_AGENT=1", Some("agent")),

@@ -189,8 +189,9 @@ impl<'a> Reader<'a> {
                 layout: &home.layout,
                 index: self.mail_index.get_or_init(|| home.indexes.look()),
                 zone,
+                acknowledged: crate::workspace::messages::outbox::acknowledged(self.layout),
             },
-            None => Mail { layout: self.layout, index: &self.index, zone },
+            None => Mail { layout: self.layout, index: &self.index, zone, acknowledged: Vec::new() },
         })
     }
 

@@ -18,7 +18,7 @@ use crate::secrets::{Depth, Masker};
 use crate::workspace::access::Draft;
 use crate::workspace::notes::confirm_notes_of;
 use crate::workspace::tasks::{announce, made_ready, next_round};
-use crate::workspace::{Reader, Session};
+use crate::workspace::{Options, Reader, Session};
 use crate::{Error, Result, Workspace};
 
 /// A task as it was when the checks began.
@@ -127,7 +127,7 @@ impl Attempt<'_> {
     /// Once the checks have run. A failure is recorded where that closes nothing new.
     fn conclude(&mut self, session: &Session<'_>) -> Result<Checkpointed> {
         let unchanged = self.require_unchanged(&session.reader);
-        let Err(failure) = self.require_passed() else {
+        let Err(failure) = self.require_passed(session.reader.workspace.options()) else {
             unchanged.inspect_err(|refusal| self.log_refusal(session, refusal))?;
             return self.commit(session);
         };
@@ -144,13 +144,18 @@ impl Attempt<'_> {
         Err(failure)
     }
 
-    fn require_passed(&self) -> Result<()> {
+    fn require_passed(&self, options: &Options) -> Result<()> {
         let failed: Vec<&CheckResult> = self.results.iter().filter(|result| !result.passed()).collect();
         let Some(first) = failed.first() else { return Ok(()) };
         let hint = match &self.candidates[..] {
             [first, ..] if self.request.is_recheck() => hint!(
                 "It stays done, and its evidence is failing until the check passes. Record the regression as a new task: {}",
                 call!("task add {}", format!("Repair: {}", clip(&first.task.title, 60)))
+            ),
+            _ if options.needs_trust && options.client.as_deref() == Some("codex") => hint!(
+                "The tasks are still staged. Codex hides most environment variables from this server: if the check \
+                 needs one, close the task from your shell, or add it to `env_vars` in .codex/config.toml. Otherwise \
+                 fix the cause and try again."
             ),
             _ => hint!("The tasks are still staged. Fix the cause and try again."),
         };

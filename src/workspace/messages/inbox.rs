@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::outbox::{self, Deed};
 use crate::briefing::Item;
 use crate::hint::{call, hint};
 use crate::inbox::FullMessage;
@@ -94,6 +95,9 @@ impl InboxRequest {
             if workspace.is_agent() {
                 folder.watch(&reader.layout.absolute(reader.layout.home(Kind::Task)));
             }
+            workspace.outboxes().iter().for_each(|(_, outbox)| folder.watch(outbox));
+            // What this delivers ends the sleep below at once.
+            workspace.deliver_mail();
             let inbox = self.with_answers(&reader, self.read_at(&reader, page, now)?)?;
             let left = timeout.saturating_sub(clock.elapsed());
             if inbox.due || !inbox.answers.is_empty() || left.is_zero() {
@@ -150,7 +154,33 @@ pub struct Acknowledged {
 impl Ack {
     /// Marks messages as handled, all of them or none. An agent marks only its own.
     pub fn run(&self, workspace: &Workspace) -> Result<Acknowledged> {
+        match self.mark(workspace) {
+            Err(error) if outbox::stands_in(workspace, &error) => self.put_in_outbox(workspace),
+            result => result,
+        }
+    }
+
+    fn put_in_outbox(&self, workspace: &Workspace) -> Result<Acknowledged> {
+        let handled: Vec<Ref> =
+            self.find(&workspace.write_mail()?)?.iter().map(|message| message.to_ref()).collect();
+        outbox::put(workspace, Deed::Ack(handled.iter().map(|message| message.id.clone()).collect()))?;
+        let remaining = workspace.read().mail()?.mailbox(workspace.caller().name())?.waiting.len();
+        Ok(Acknowledged { handled, remaining })
+    }
+
+    pub(super) fn mark(&self, workspace: &Workspace) -> Result<Acknowledged> {
         let session = workspace.write_mail()?;
+        let handled = self
+            .find(&session)?
+            .iter()
+            .map(|message| mark_handled(&session, message))
+            .collect::<Result<_>>()?;
+        let remaining = session.reader.mail()?.mailbox(workspace.caller().name())?.waiting.len();
+        Ok(Acknowledged { handled, remaining })
+    }
+
+    fn find(&self, session: &Session<'_>) -> Result<Vec<Entry<Message>>> {
+        let workspace = session.reader.workspace;
         let messages: Vec<Entry<Message>> =
             self.ack.iter().map(|name| session.reader.find(name)).collect::<Result<_>>()?;
         for message in messages.iter().filter(|_| workspace.is_agent()) {
@@ -161,10 +191,7 @@ impl Ack {
                 return Err(Error::refused("NOT_YOURS", whose).hint(hint));
             }
         }
-        let handled =
-            messages.iter().map(|message| mark_handled(&session, message)).collect::<Result<_>>()?;
-        let remaining = session.reader.mail()?.mailbox(workspace.caller().name())?.waiting.len();
-        Ok(Acknowledged { handled, remaining })
+        Ok(messages)
     }
 }
 

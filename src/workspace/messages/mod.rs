@@ -2,6 +2,7 @@
 
 mod conversations;
 mod inbox;
+pub(super) mod outbox;
 mod send;
 
 pub use conversations::{Conversations, Whose, conversations};

@@ -4,19 +4,20 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::outbox::{self, Deed};
 use crate::index::Role;
 use crate::record::message::{Message, Purpose};
 use crate::record::name::{fold, random_id};
 use crate::record::text::{clip, one_line};
 use crate::record::yaml::Node;
-use crate::record::{ActorName, Document, Kind, MessageId, Task, TaskId};
+use crate::record::{ActorName, Document, Kind, MessageId, Ref, Task, TaskId};
 use crate::workspace::Reader;
 use crate::workspace::access::NewRecord;
 use crate::workspace::arguments::require_text;
 use crate::workspace::records::Changed;
 use crate::{Error, Result, Workspace};
 
-#[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Args, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NewMessage {
     /// The agent or person
@@ -49,20 +50,55 @@ pub struct Sent {
 
 impl NewMessage {
     pub fn run(&self, workspace: &Workspace) -> Result<Sent> {
+        let id = random_id(Kind::Message);
+        match self.deliver(workspace, &id) {
+            Err(error) if outbox::stands_in(workspace, &error) => self.put_in_outbox(workspace, id),
+            result => result,
+        }
+    }
+
+    fn put_in_outbox(&self, workspace: &Workspace, id: String) -> Result<Sent> {
+        let message = Self { text: workspace.mask_text(&self.text), ..self.clone() };
+        let title = title_of(&message.text);
+        let path = outbox::put(workspace, Deed::Send { id: id.clone(), message })?;
+        let remark = "The main worktree can't be written from here. The message waits in this one, until galpi \
+                      next runs outside the sandbox.";
+        let changed = Changed {
+            record: Ref { id, title, path },
+            kind: Kind::Message,
+            status: None,
+            summary: "put in the outbox".to_owned(),
+            now_ready: Vec::new(),
+            remarks: vec![remark.to_owned()],
+            records: Vec::new(),
+        };
+        Ok(Sent {
+            changed,
+            to: ActorName::new(one_line(&self.to)),
+            purpose: self.purpose,
+            is_new_recipient: false,
+        })
+    }
+
+    /// Stores it under `id`, unless that has been done.
+    pub(super) fn deliver(&self, workspace: &Workspace, id: &str) -> Result<Sent> {
         let (here, to) = (workspace.read(), ActorName::new(one_line(&self.to)));
         let limits = &here.mail()?.layout.settings.messages;
         self.require_sendable(&to, limits.max_bytes)?;
         let task = self.task.as_ref().map(|name| here.find::<Task>(name)).transpose()?;
         let session = workspace.write_mail()?;
         let home = &session.reader;
+        if home.index.has_name(Kind::Message, Role::Id, &fold(id))? {
+            let changed = Changed::new(&*home.find::<Message>(id)?, "sent");
+            return Ok(Sent { changed, to, purpose: self.purpose, is_new_recipient: false });
+        }
         let earlier = self.reply_to.as_ref().map(|name| home.find::<Message>(name)).transpose()?;
         if workspace.is_agent() {
             home.mail()?.mailbox(&to)?.require_room(limits, &to, self.purpose)?;
         }
         let is_known = knows(home, &to)? || workspace.caller().is(&to) || knows(&here, &to)?;
         let text = workspace.mask_text(&self.text);
-        let title = clip(&one_line(&text), 80).into_owned();
-        let new = NewRecord { kind: Kind::Message, id: random_id(Kind::Message), title };
+        let new = NewRecord { kind: Kind::Message, id: id.to_owned(), title: title_of(&text) };
         let about = (task.map(|task| task.task_id()), earlier.map(|earlier| earlier.message_id()));
         let message =
             new.create::<Message>(&session, &self.document(workspace, &new.id, &to, &text, about)?)?;
@@ -118,6 +154,10 @@ impl NewMessage {
                 .hint("Nothing was sent.")
         })
     }
+}
+
+fn title_of(text: &str) -> String {
+    clip(&one_line(text), 80).into_owned()
 }
 
 /// Whether the settings or any record name them.
