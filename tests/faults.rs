@@ -392,6 +392,32 @@ fn a_write_to_several_records_survives_a_fault_at_any_step() {
 }
 
 #[test]
+fn many_new_files_are_all_synced_before_one_has_its_name_and_a_failure_leaves_no_draft() {
+    let rows: String =
+        (0..100).map(|id| format!("{{\"id\":\"bd-{id}\",\"title\":\"Task {id}\"}}\n")).collect();
+    for fail_at in [usize::MAX, 50, 250] {
+        let sandbox = Sandbox::with_settings("");
+        sandbox.write("issues.jsonl", &rows);
+        let tracker =
+            Tracker::read(Format::Beads, &sandbox.path(""), Path::new("-"), |_| Ok(rows.clone().into()))
+                .unwrap();
+        let (options, trace) = faulty(&sandbox, fail_at, Fault::Hiccup);
+        let imported = upkeep::import(&Workspace::open(options).unwrap(), &tracker, false);
+        assert_eq!(imported.is_ok(), fail_at == usize::MAX);
+        let steps = Vec::from_iter(trace.lock().unwrap().iter().map(|(step, _)| *step));
+        if let Some(first) = steps.iter().position(|step| *step == Step::Publish) {
+            assert_eq!(steps[..first].iter().filter(|step| **step == Step::SyncDraft).count(), 100);
+        }
+        let is_draft = |entry: io::Result<std::fs::DirEntry>| {
+            entry.unwrap().file_name().to_string_lossy().contains("draft")
+        };
+        assert!(!std::fs::read_dir(sandbox.path(".galpi")).unwrap().any(is_draft));
+        sandbox.text("import beads issues.jsonl");
+        assert_eq!(sandbox.json("task list")["total"], 100);
+    }
+}
+
+#[test]
 fn recovery_survives_a_fault_at_any_step() {
     survive_every_fault(&recoveries());
 }

@@ -12,8 +12,20 @@ use std::sync::Arc;
 use super::{Layout, MAX_FILE_BYTES, platform, read_file};
 use crate::{Error, Result};
 
-/// One name is enough, since the lock admits one writer; a crash leaves at most this file behind.
+/// The lock admits one writer, so the name is reused, and crashes leave no growing pile.
 pub const DRAFT_NAME: &str = ".galpi-draft";
+
+/// Syncs that wait at the same time share a flush of the disk.
+const SYNCED_TOGETHER: usize = 32;
+
+/// Numbered drafts in the scratch folder. Those that weren't published go with it.
+struct Drafts(Vec<PathBuf>);
+
+impl Drop for Drafts {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|draft| _ = fs::remove_file(draft));
+    }
+}
 
 /// One change to the file system, announced just before it is made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,17 +72,29 @@ impl<'a> Writer<'a> {
         files: impl IntoIterator<Item = (&'p str, impl AsRef<[u8]>)>,
     ) -> Result<Vec<&'p str>> {
         let failed = |path: &str, cause: io::Error| Error::io(format_args!("write {path}"), &cause);
+        let files = Vec::from_iter(files);
+        let contents = Vec::from_iter(files.iter().map(|(_, bytes)| bytes.as_ref()));
+        files.iter().try_for_each(|(path, bytes)| check_size(path, bytes.as_ref()))?;
+        let drafts = self.draft_together(&contents).map_err(|cause| failed(files[0].0, cause))?;
         let (mut folders, mut taken) = (BTreeMap::new(), Vec::new());
-        for (path, bytes) in files {
-            check_size(path, bytes.as_ref())?;
+        for (at, &(path, _)) in files.iter().enumerate() {
             let target = self.layout.confine(path)?;
             let publish = |draft: &Path| match platform::rename_new(draft, &target) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
                 result => result.map(|()| true),
             };
-            let created = self
-                .create_folder(parent(&target))
-                .and_then(|()| self.with_draft(&target, bytes.as_ref(), None, publish));
+            let create = || {
+                self.create_folder(parent(&target))?;
+                match drafts
+                    .0
+                    .get(at)
+                    .map(|draft| self.announce(Step::Publish, &target).and_then(|()| publish(draft)))
+                {
+                    Some(result) if !result.as_ref().is_err_and(is_out_of_reach) => result,
+                    _ => self.with_draft(&target, contents[at], None, publish),
+                }
+            };
+            let created = create();
             if created.map_err(|cause| failed(path, cause))? {
                 folders.insert(parent(&target).to_owned(), path);
             } else {
@@ -210,6 +234,30 @@ impl<'a> Writer<'a> {
             Some(Err(error)) if is_out_of_reach(&error) => attempt(parent(target)),
             Some(result) => result,
             None => attempt(parent(target)),
+        }
+    }
+
+    /// A synced draft of each, or none if they are few or the scratch folder is out of reach.
+    fn draft_together(&self, contents: &[&[u8]]) -> io::Result<Drafts> {
+        let Some(folder) = self.scratch.as_ref().filter(|_| contents.len() >= SYNCED_TOGETHER) else {
+            return Ok(Drafts(Vec::new()));
+        };
+        let drafts =
+            Drafts((0..contents.len()).map(|at| folder.join(format!("{DRAFT_NAME}-{at}"))).collect());
+        let write_share = |first: usize| {
+            let mut share = drafts.0.iter().zip(contents).skip(first).step_by(SYNCED_TOGETHER);
+            share.try_for_each(|(draft, bytes)| self.write_draft(draft, bytes, None))
+        };
+        let written = std::thread::scope(|scope| {
+            let threads =
+                Vec::from_iter((0..SYNCED_TOGETHER).map(|first| scope.spawn(move || write_share(first))));
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        match written {
+            Err(error) if is_out_of_reach(&error) => Ok(Drafts(Vec::new())),
+            result => result.map(|()| drafts),
         }
     }
 
