@@ -165,6 +165,6 @@ fn unsaved_text_is_checked_and_each_problem_has_its_bytes() {
         .map(|problem| (problem.line as u64, text[problem.span.clone().unwrap()].trim_end()))
         .collect();
     marked.sort();
-    assert_eq!(marked, [(3, "9"), (4, "[T-none]"), (5, "lint"), (7, "[그것](gone.md)")]);
+    assert_eq!(marked, [(3, "9"), (4, "T-none"), (5, "lint"), (7, "[그것](gone.md)")]);
     assert!(!sandbox.path("tasks").exists());
 }

@@ -71,7 +71,9 @@ impl Bench {
             format!("- galpi: {}", self.call(&self.galpi, &self.work).version()?),
         ];
         for name in TOOLS {
-            let version = self.tool(name, &self.work).map(|tool| tool.version()).transpose()?;
+            // This one starts serving whatever its arguments, and never exits.
+            let version = |tool: Call| if name == "iwes" { Ok("found".to_owned()) } else { tool.version() };
+            let version = self.tool(name, &self.work).map(version).transpose()?;
             lines.push(format!("- {name}: {}", version.as_deref().unwrap_or("**missing**")));
         }
         lines.push(format!(

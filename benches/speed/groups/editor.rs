@@ -67,7 +67,7 @@ impl Editor {
     }
 
     fn complete(&mut self) -> Result<f64> {
-        self.time("textDocument/completion", (0, TYPED.len()), "AbortController")
+        self.time("textDocument/completion", (0, TYPED.len()), "abortcontroller")
     }
 }
 
