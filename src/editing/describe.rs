@@ -62,7 +62,7 @@ fn of_task(reader: &Reader<'_>, entry: &Entry<Task>) -> Result<Vec<String>> {
     let (task, waits) = (&entry.detail, waits(&reader.index, entry)?);
     let mut standing = vec![task.status.to_string()];
     if task.status == Status::Done {
-        standing.push(reader.judge().of_task(entry)?.summary.replace('`', ""));
+        standing.push(reader.judge().naming_files().of_task(entry)?.summary.replace('`', ""));
     } else if reader.readiness(entry, &waits)?.ready {
         standing.push("ready".to_owned());
     }

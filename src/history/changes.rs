@@ -1,6 +1,9 @@
 //! What a task really changed, as git tells it.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use super::commits::names_in;
 use super::coverage::{Coverage, MAX_LISTED};
@@ -10,6 +13,7 @@ use crate::record::digest::digest;
 use crate::record::name::{composed, fold, is_within, split_path};
 use crate::record::{Checkpoint, Record, Task};
 use crate::store::git::{self, Commit};
+use crate::store::{Layout, Repository};
 
 const MARK_LENGTH: usize = 8;
 const MAX_MARKS: usize = 256;
@@ -24,7 +28,11 @@ pub struct Tree {
     status: git::Status,
     /// Files, and the new folders that hold too many to list.
     uncommitted: Digests,
+    /// By task, as far as they were asked for.
+    commits: RefCell<foldhash::HashMap<String, Vec<Commit>>>,
 }
+
+pub type PendingStatus = JoinHandle<Option<git::Status>>;
 
 /// The part of a task's entry that is learned and not declared.
 #[derive(Debug, Clone, Default)]
@@ -39,8 +47,18 @@ pub struct Changes {
 
 impl Tree {
     pub fn read(coverage: &Coverage<'_>) -> Result<Option<Self>> {
+        git::status(coverage.layout).map(|status| Self::of(status, coverage)).transpose()
+    }
+
+    /// For a caller that has other things to do meanwhile. `None` outside git.
+    pub fn ask_git(layout: &Arc<Layout>) -> Option<PendingStatus> {
+        Repository::find(&layout.root)?;
+        let layout = Arc::clone(layout);
+        Some(std::thread::spawn(move || git::status(&layout)))
+    }
+
+    pub fn of(status: git::Status, coverage: &Coverage<'_>) -> Result<Self> {
         let layout = coverage.layout;
-        let Some(status) = git::status(layout) else { return Ok(None) };
         let changed = status.modified.iter().chain(&status.untracked).filter(|path| layout.is_work(path));
         let changed: Vec<String> = changed.map(|path| as_pattern(path)).collect();
         coverage.list(&changed)?;
@@ -53,7 +71,7 @@ impl Tree {
                 patterns.extend(files.keys().filter(|path| layout.is_work(path)).cloned());
             }
         }
-        Ok(Some(Self { uncommitted: coverage.digests(&patterns)?, status }))
+        Ok(Self { uncommitted: coverage.digests(&patterns)?, status, commits: RefCell::default() })
     }
 
     pub fn commit(&self) -> Option<&String> {
@@ -146,8 +164,16 @@ impl Tree {
         Ok(Changes { before: differs.then_some(before), ..changes })
     }
 
-    /// What a merge, a rebase or a pull brought in isn't the task's.
     pub fn commits_of(&self, coverage: &Coverage<'_>, task: &Record<Task>) -> Vec<Commit> {
+        self.commits
+            .borrow_mut()
+            .entry(task.id().to_owned())
+            .or_insert_with(|| self.read_commits(coverage, task))
+            .clone()
+    }
+
+    /// What a merge, a rebase or a pull brought in isn't the task's.
+    fn read_commits(&self, coverage: &Coverage<'_>, task: &Record<Task>) -> Vec<Commit> {
         let (root, start) = (&coverage.layout.root, task.detail.start_commit.as_ref());
         if self.commit().is_none() || self.commit() == start {
             return Vec::new();

@@ -18,8 +18,8 @@ use crate::store::{Layout, git};
 
 /// A pattern that covers more files than this is recorded by one digest of them all.
 pub const MAX_LISTED: usize = 64;
-/// For how many commits git is asked to name the files that changed. Each takes two processes.
-const MAX_COMPARED_COMMITS: usize = 2;
+/// How often git is asked to name the files that changed. Each time takes two processes.
+const MAX_COMPARISONS: usize = 3;
 
 /// The files of one pattern, and the digest of them all.
 pub struct Covered {
@@ -50,6 +50,7 @@ impl Covered {
     }
 }
 
+type ByCommitAndFolder = RefCell<BTreeMap<(String, String), Vec<String>>>;
 type ByPattern = RefCell<foldhash::HashMap<String, Rc<Covered>>>;
 
 /// The project's files as they are now. Each pattern is looked at once.
@@ -61,13 +62,19 @@ pub struct Coverage<'a> {
     listed: ByPattern,
     /// Patterns that name one plain file. Comparing those needs no git.
     single: ByPattern,
-    changed_since: RefCell<BTreeMap<String, Vec<String>>>,
+    /// `None` unless git is to be asked.
+    changed_since: Option<ByCommitAndFolder>,
 }
 
 impl<'a> Coverage<'a> {
     pub fn new(layout: &'a Arc<Layout>, index: &'a Index) -> Self {
         let (listed, single, changed_since) = Default::default();
         Self { layout, index, listing: Listing::new(layout, index), listed, single, changed_since }
+    }
+
+    /// Has git name the changed files of large patterns, which is too slow for a list.
+    pub fn naming_files(self) -> Self {
+        Self { changed_since: Some(RefCell::default()), ..self }
     }
 
     /// Looks at several patterns at once, which is cheaper than asking for each in turn.
@@ -190,7 +197,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// The files that have changed, appeared or gone since `recorded`. Where the files were too
-    /// many to list, git names those that differ from `commit`; failing that, the pattern stands
+    /// many to list, git may name those that differ from `commit`; otherwise the pattern stands
     /// for them.
     pub fn changes(&self, recorded: &[FileSet], commit: Option<&str>) -> Result<Vec<String>> {
         self.prepare(recorded.iter().map(|set| &set.pattern))?;
@@ -214,15 +221,14 @@ impl<'a> Coverage<'a> {
     }
 
     fn named_by_git(&self, pattern: &Pattern, commit: Option<&str>) -> Vec<String> {
-        let mut known = self.changed_since.borrow_mut();
-        let Some(commit) =
-            commit.filter(|commit| known.len() < MAX_COMPARED_COMMITS || known.contains_key(*commit))
-        else {
+        let Some((known, commit)) = self.changed_since.as_ref().zip(commit) else { return Vec::new() };
+        let (mut known, question) = (known.borrow_mut(), (commit.to_owned(), pattern.base().to_owned()));
+        if known.len() == MAX_COMPARISONS && !known.contains_key(&question) {
             return Vec::new();
-        };
+        }
         let changed = known
-            .entry(commit.to_owned())
-            .or_insert_with(|| git::changed_since(self.layout, commit).unwrap_or_default());
+            .entry(question)
+            .or_insert_with(|| git::changed_since(self.layout, commit, pattern.base()).unwrap_or_default());
         changed.iter().filter(|path| pattern.matches(path)).cloned().collect()
     }
 }

@@ -91,6 +91,11 @@ impl<'a> Judge<'a> {
         Self { closings: self.closings.with_chain(chain), ..self }
     }
 
+    /// For a caller that says of one task, or a few, which of its files have changed.
+    pub fn naming_files(self) -> Self {
+        Self { coverage: self.coverage.naming_files(), ..self }
+    }
+
     pub fn confirmation(&self, task: &Record<Task>) -> Result<Result<Closing, String>> {
         self.closings.confirmation(task)
     }

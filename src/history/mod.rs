@@ -12,6 +12,7 @@ mod listing;
 pub mod passes;
 pub mod recorded;
 pub mod runner;
+pub mod touched;
 
 pub use chain::{Chain, Defect, mend_advice};
 pub use closings::Closing;

@@ -106,10 +106,14 @@ pub(super) fn names_of(record: &Record) -> Vec<(Role, String)> {
 fn marks_of(record: &Record) -> impl Iterator<Item = Mark> {
     let task = record.as_task();
     let open = task.filter(|task| task.status.is_open()).map(|task| task.autonomy());
+    let is_closed = task.is_some() && open.is_none();
     let marks = [
         (Mark::Damaged, record.as_checkpoint().is_some_and(|file| !file.intact)),
         (Mark::HasProblems, !record.problems.is_empty()),
-        (Mark::HasFiles, !record.files.is_empty() || record.as_checkpoint().is_some_and(records_files)),
+        (
+            Mark::HasFiles,
+            (!record.files.is_empty() && !is_closed) || record.as_checkpoint().is_some_and(records_files),
+        ),
         (Mark::HasToken, task.is_some_and(|task| task.stage_token.is_some())),
         (Mark::OpenWithProposal, open.is_some_and(|task| task.proposal.is_some() || task.approval.is_some())),
         (Mark::HasVerdict, task.is_some_and(|task| task.voices.has_verdict)),

@@ -2,14 +2,14 @@
 //!
 //! What a task in hand is changing is left alone: its own checkpoint will renew it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use super::overview::{Closed, Few, RECENT};
 use super::work::InHand;
 use super::{Attention, Reminder, Sources};
 use crate::Result;
 use crate::hint::{call, hint};
-use crate::history::changes::Tree;
+use crate::history::changes::{PendingStatus, Tree};
 use crate::history::{Evidence, Judge, Level};
 use crate::index::{Entry, Mark};
 use crate::plan::readiness::waits;
@@ -28,16 +28,30 @@ pub struct Doubts<'a> {
     in_hand: &'a [InHand],
     /// What each task in hand declares or has changed.
     changing: OnceCell<Vec<Vec<Pattern>>>,
+    status: Cell<Option<PendingStatus>>,
     tree: OnceCell<Option<Tree>>,
 }
 
 impl<'a> Doubts<'a> {
-    pub fn new(sources: &'a Sources<'a>, judge: &'a Judge<'a>, in_hand: &'a [InHand]) -> Self {
-        Self { sources, judge, in_hand, changing: OnceCell::new(), tree: OnceCell::new() }
+    pub fn new(
+        sources: &'a Sources<'a>,
+        judge: &'a Judge<'a>,
+        in_hand: &'a [InHand],
+        status: Option<PendingStatus>,
+    ) -> Self {
+        Self {
+            sources,
+            judge,
+            in_hand,
+            changing: OnceCell::new(),
+            status: Cell::new(status),
+            tree: OnceCell::new(),
+        }
     }
 
     pub fn tree(&self) -> Option<&Tree> {
-        self.tree.get_or_init(|| Tree::read(&self.judge.coverage).ok().flatten()).as_ref()
+        let read = || Tree::of(self.status.take()?.join().ok()??, &self.judge.coverage).ok();
+        self.tree.get_or_init(read).as_ref()
     }
 
     /// A task in hand, if such tasks account for the change to each of these files or patterns.

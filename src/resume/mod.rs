@@ -22,6 +22,7 @@ pub use overview::{Counts, Few, Overview};
 use crate::Result;
 use crate::briefing::{self, Briefing, Subject};
 use crate::hint::{Hint, Wording};
+use crate::history::changes::Tree;
 use crate::history::{Judge, Level};
 use crate::index::{Entry, Index};
 use crate::lifecycle::Claims;
@@ -184,15 +185,17 @@ impl Resume {
     /// Fits `budget` bytes when it is written in `medium`.
     pub fn gather(sources: &Sources<'_>, budget: usize, medium: Medium) -> Result<Self> {
         let room = budget::Room::new(budget)?;
+        // In a large checkout this takes longer than all the rest.
+        let status = Tree::ask_git(sources.layout);
         sources.index.catch_up_on(&crate::record::Kind::ALL)?;
         let (overview, ready_order) = Overview::load(sources.index, sources.layout, sources.now)?;
         let upcoming = ready_order.first(sources.index, sources.may_start)?;
         let upcoming = upcoming.as_ref();
-        let judge = Judge::new(sources.layout, sources.index);
+        let judge = Judge::new(sources.layout, sources.index).naming_files();
         let in_hand = work::in_hand(sources, &overview, room)?;
         let last =
             overview.last_checkpoint.as_ref().map(|path| sources.index.at(path)).transpose()?.flatten();
-        let doubts = doubts::Doubts::new(sources, &judge, &in_hand);
+        let doubts = doubts::Doubts::new(sources, &judge, &in_hand, status);
         // With nothing in hand, what matters is what the next task needs.
         let next_task = upcoming.map(|next| &next.task).filter(|_| !in_hand.iter().any(|task| task.mine));
         let tasks = in_hand.iter().map(|task| &task.entry).take(3).chain(next_task);

@@ -51,13 +51,18 @@ pub fn status(layout: &Layout) -> Option<Status> {
     Some(status)
 }
 
-/// The files under the workspace that differ from `commit` or are new, records of work aside.
-pub fn changed_since(layout: &Layout, commit: &str) -> Option<Vec<String>> {
+/// The files in `folder` that differ from `commit` or are new, records of work aside.
+pub fn changed_since(layout: &Layout, commit: &str, folder: &str) -> Option<Vec<String>> {
     if !is_commit_id(commit) {
         return None;
     }
-    let changed = numstat(layout, commit, &[])?;
-    let untracked = output(&layout.root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
+    // A name beyond ASCII may be in another normal form on disk.
+    let folder = if folder.is_empty() || !folder.is_ascii() { "." } else { folder };
+    let changed = numstat(layout, commit, &[folder])?;
+    let untracked = output(
+        &layout.root,
+        &["--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "-z", "--", folder],
+    )?;
     let mut paths: Vec<String> = changed
         .split('\0')
         .filter_map(|line| line.splitn(3, '\t').nth(2))

@@ -5,6 +5,7 @@ use super::attempt::Candidate;
 use super::close::missing_message;
 use super::stage::require_permitted;
 use crate::hint::{call, hint};
+use crate::history::Judge;
 use crate::history::gate::{self, PlannedCheck};
 use crate::history::runner::CheckResult;
 use crate::lifecycle::Event;
@@ -42,10 +43,11 @@ impl Request<'_> {
     /// Judges the tasks, and gives the checks that they need.
     pub fn admit(&self, reader: &Reader<'_>, candidates: &[Candidate]) -> Result<Vec<PlannedCheck>> {
         let together = candidates.iter().map(|candidate| candidate.task.path.as_str()).collect();
+        let judge = reader.judge();
         for Candidate { task, document, .. } in candidates {
             gate::require_readable(task)?;
             if reader.workspace.is_agent() {
-                require_permitted(reader, task, self.action(reader, task)?)?;
+                require_permitted(reader, task, self.action(reader, &judge, task)?)?;
             }
             if !self.keep_open {
                 gate::require_finished(&reader.index, task, document, &together)?;
@@ -55,11 +57,11 @@ impl Request<'_> {
         gate::plan_checks(&reader.layout.settings, &tasks, &self.proof.run)
     }
 
-    fn action(&self, reader: &Reader<'_>, task: &Record<Task>) -> Result<Action> {
+    fn action(&self, reader: &Reader<'_>, judge: &Judge<'_>, task: &Record<Task>) -> Result<Action> {
         if self.keep_open {
             return Ok(Action::RecordProgress);
         }
-        if self.is_recheck() && reader.judge().confirmation(task)?.is_ok() {
+        if self.is_recheck() && judge.confirmation(task)?.is_ok() {
             return Ok(Action::Renew);
         }
         let has_checks = !gate::plan_checks(&reader.layout.settings, &[task], &self.proof.run)?.is_empty();

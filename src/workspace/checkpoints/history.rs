@@ -75,6 +75,18 @@ pub struct CheckpointSummary {
 }
 
 impl CheckpointSummary {
+    /// Of the checkpoints with these keys, whose files are looked at together.
+    pub fn page(
+        reader: &Reader<'_>,
+        judge: &Judge<'_>,
+        keys: impl Iterator<Item = i64>,
+        only: Option<&TaskId>,
+    ) -> Result<Vec<Self>> {
+        let shown: Vec<Entry<CheckpointFile>> = reader.index.by_keys(&Vec::from_iter(keys))?.only();
+        let tasks = shown.iter().flat_map(|entry| entry.detail.content.tasks.iter().take(MAX_TASKS_LISTED));
+        judge.coverage.prepare(tasks.flat_map(|task| task.digests()).map(|(pattern, _)| pattern))?;
+        shown.iter().map(|entry| Self::of(judge, entry, only)).collect()
+    }
     /// With `only`, the other tasks are left out.
     pub(in crate::workspace) fn of(
         judge: &Judge<'_>,
@@ -156,14 +168,13 @@ impl HistoryRequest {
                 checkpoints_of(&reader.index, task)?.iter().map(|entry| entry.key).collect();
             keys.retain(|key| holders.contains(key));
         }
-        let (judge, only, total) = (reader.judge(), task.map(|task| task.task_id()), keys.len());
-        let shown = reader.index.by_keys(&Vec::from_iter(page.of(keys)))?.only();
-        let entries = shown.iter().flat_map(|entry: &Entry<CheckpointFile>| {
-            entry.detail.content.tasks.iter().take(MAX_TASKS_LISTED)
-        });
-        judge.coverage.prepare(entries.flat_map(|task| task.digests()).map(|(pattern, _)| pattern))?;
-        let checkpoints = shown.iter().map(|entry| CheckpointSummary::of(&judge, entry, only.as_ref()));
-        Ok(History { total, checkpoints: checkpoints.collect::<Result<_>>()? })
+        let (only, total) = (task.map(|task| task.task_id()), keys.len());
+        // One task's few checkpoints are worth asking git about.
+        let judge = if only.is_some() { reader.judge().naming_files() } else { reader.judge() };
+        Ok(History {
+            total,
+            checkpoints: CheckpointSummary::page(reader, &judge, page.of(keys), only.as_ref())?,
+        })
     }
 }
 

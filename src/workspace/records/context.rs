@@ -10,9 +10,9 @@ use super::why::{Why, why};
 use crate::Result;
 use crate::briefing::{Item, unasked, wording};
 use crate::history::Chain;
+use crate::history::touched::Touched;
 use crate::index::{Entry, Mark, OnlyKind};
-use crate::record::checkpoint::TaskEntry;
-use crate::record::{CheckpointFile, Kind, Ref, Task};
+use crate::record::{Kind, Ref, Task};
 use crate::search::links::{self, Link};
 use crate::search::lookup::Precision;
 use crate::search::{NoteSummary, Topic};
@@ -106,10 +106,8 @@ impl ContextRequest {
         let items: Vec<Item> =
             page.of(&notes).map(|one| one.to_bare_item(index).cut(GIST_BYTES, &topic)).collect();
         Heard::told(reader, items.iter().take(MAX_TOLD).chain(&decisions));
-        let chain = Chain::new(index.checkpoints()?);
-        let why = line.map(|line| why(reader, &path, line, &chain)).transpose()?;
-        let mut checkpoints = chain.checkpoints;
-        checkpoints.retain(|checkpoint| covers(&checkpoint.detail, &path));
+        let why = line.map(|line| why(reader, &path, line, &Chain::new(index.checkpoints()?))).transpose()?;
+        let checkpoints = Touched::load(index)?.concerning(&path);
         Ok(Context {
             total: notes.len() + decisions.len() + tasks.len() + checkpoints.len(),
             notes: page
@@ -124,10 +122,7 @@ impl ContextRequest {
                 .collect::<Result<_>>()?,
             decisions,
             tasks: page.of(&tasks).map(|task| TaskSummary::of(reader, task)).collect::<Result<_>>()?,
-            checkpoints: page
-                .of(&checkpoints)
-                .map(|entry| CheckpointSummary::of(&judge, entry, None))
-                .collect::<Result<_>>()?,
+            checkpoints: CheckpointSummary::page(reader, &judge, page.of(checkpoints), None)?,
             path: if path.is_empty() { ".".to_owned() } else { path },
             why,
         })
@@ -180,12 +175,4 @@ fn concerning(path: &str, records: Vec<Entry>) -> Vec<Entry> {
         records.into_iter().filter_map(|entry| Some((closest(&entry)?, entry))).collect();
     found.sort_by_key(|(closeness, _)| Reverse(*closeness));
     found.into_iter().map(|(_, entry)| entry).collect()
-}
-
-fn covers(checkpoint: &CheckpointFile, path: &str) -> bool {
-    let is_covered = |task: &TaskEntry| {
-        let declared = task.files.iter().filter(|set| set.count > 0).map(|set| &set.pattern);
-        declared.chain(task.changed.keys()).any(|pattern| closeness(pattern, path).is_some())
-    };
-    checkpoint.content.tasks.iter().any(is_covered)
 }

@@ -2,16 +2,20 @@
 
 use std::ops::ControlFlow;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::Result;
-use crate::history::{Judge, Level};
+use crate::history::Level;
 use crate::index::Entry;
 use crate::record::front_matter::FrontMatter;
 use crate::record::text::Text;
 use crate::record::yaml::Node;
 use crate::record::{Kind, Problem, Ref, Status, Task};
+use crate::store::Layout;
 use crate::workspace::Reader;
+
+const READ_TOGETHER: usize = 64;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,32 +42,37 @@ pub fn export(reader: &Reader<'_>, mut take: impl FnMut(Exported) -> ControlFlow
         if kind == Kind::Task {
             judge.prepare(&reader.index.tasks_with_status(Status::Done)?)?;
         }
-        for entry in entries {
-            if take(exported(reader, &judge, entry)?).is_break() {
-                return Ok(());
+        let layout = reader.layout;
+        for entries in entries.chunks(READ_TOGETHER) {
+            let records: Vec<Exported> = entries.par_iter().map(|entry| read(layout, entry)).collect();
+            for (entry, record) in entries.iter().zip(records) {
+                let task = entry.clone().only::<Task>();
+                let evidence = task.map(|task| judge.of_task(&task)).transpose()?.map(|found| found.level);
+                if take(Exported { evidence, ..record }).is_break() {
+                    return Ok(());
+                }
             }
         }
     }
     Ok(())
 }
 
-fn exported(reader: &Reader<'_>, judge: &Judge<'_>, entry: Entry) -> Result<Exported> {
+/// All but the evidence.
+fn read(layout: &Layout, entry: &Entry) -> Exported {
     let mut problems = entry.problems.clone();
-    let bytes = reader.layout.read(&entry.path).unwrap_or_else(|error| {
+    let bytes = layout.read(&entry.path).unwrap_or_else(|error| {
         problems.push(Problem::from_error(error).at(&entry.path));
         Vec::new()
     });
     let text = Text::decode(&bytes).content;
     let front = FrontMatter::parse(&text).unwrap_or_default();
-    let (record, kind) = (entry.to_ref(), entry.kind);
-    let task = entry.only::<Task>();
-    Ok(Exported {
-        record,
-        kind,
-        status: task.as_ref().map(|task| task.detail.status),
-        evidence: task.map(|task| judge.of_task(&task)).transpose()?.map(|found| found.level),
+    Exported {
+        record: entry.to_ref(),
+        kind: entry.kind,
+        status: entry.as_task().map(|task| task.status),
+        evidence: None,
         body: text[front.body_start..].to_owned(),
         front_matter: Node::Map(front.entries),
         problems,
-    })
+    }
 }

@@ -234,7 +234,7 @@ impl Show {
             (None, None) => text.len() - body.trim_start_matches(['\n', '\r']).len()..text.len(),
         };
         let (shown, omitted) = cut(&text[span.clone()], extent.max_bytes);
-        let judge = reader.judge();
+        let judge = reader.judge().naming_files();
         let is_foreign = |key: &str| synonyms::read_as(&front, entry.kind, key).is_none();
         let note = entry.as_note().map(|note| {
             Freshness::of(&reader.index, &judge.coverage, &entry).map(|freshness| ShownNote {

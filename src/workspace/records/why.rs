@@ -112,7 +112,7 @@ fn tasks_in(
 }
 
 fn author(reader: &Reader<'_>, task: &Entry<Task>) -> Result<Author> {
-    let (draft, evidence) = (reader.load(task)?.1, reader.judge().of_task(task)?);
+    let (draft, evidence) = (reader.load(task)?.1, reader.judge().naming_files().of_task(task)?);
     let mut decisions = draft.task_body().log();
     decisions.retain(|entry| !matches!(entry.kind.as_deref(), Some("failed" | "proposed" | "took")));
     // A person's words are the last to be left out.

@@ -113,7 +113,7 @@ fn files_of_work(reader: &Reader<'_>, task: &Entry<Task>, all: &[Entry<Task>]) -
         |task: &Entry<Task>| Vec::from_iter(task.files.iter().filter_map(|typed| Pattern::new(typed).ok()));
     let (own, declared) = (patterns(task), Vec::from_iter(all.iter().flat_map(patterns)));
     let commit = task.detail.start_commit.as_ref();
-    let Some(mut changed) = commit.and_then(|commit| git::changed_since(reader.layout, commit)) else {
+    let Some(mut changed) = commit.and_then(|commit| git::changed_since(reader.layout, commit, "")) else {
         return covered_files(reader.layout, &own);
     };
     changed.retain(|path| {

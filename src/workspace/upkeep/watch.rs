@@ -8,6 +8,7 @@ use super::Synced;
 use super::backlog::Backlog;
 use crate::Workspace;
 use crate::history::Chain;
+use crate::history::touched::Touched;
 use crate::resume::Overview;
 use crate::store::{Layout, SETTINGS_FILE};
 use crate::watch::{self, FolderWatch, Notice, WatcherLock};
@@ -114,6 +115,7 @@ fn warm_up(workspace: &Workspace) -> Result<Synced> {
     Overview::load(&reader.index, reader.layout, &workspace.now())?;
     task_order(&reader)?;
     Chain::order(&reader.index)?;
+    Touched::load(&reader.index)?;
     reader.judge().passes()?;
     Ok(synced)
 }
