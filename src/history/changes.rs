@@ -32,6 +32,8 @@ pub struct Tree {
     commits: RefCell<foldhash::HashMap<String, Vec<Commit>>>,
 }
 
+/// Each stands for a file with its content.
+pub type Marks = foldhash::HashSet<String>;
 pub type PendingStatus = JoinHandle<Option<git::Status>>;
 
 /// The part of a task's entry that is learned and not declared.
@@ -110,12 +112,12 @@ impl Tree {
     }
 
     /// What differs from when the task was started. For one that never was: what its commits changed,
-    /// and what is uncommitted and new since the `last` checkpoint.
+    /// and what is uncommitted and new since the last checkpoint.
     pub fn changes_of(
         &self,
         coverage: &Coverage<'_>,
         task: &Record<Task>,
-        last: Option<&Checkpoint>,
+        seen_last: &Marks,
         is_anothers: &dyn Fn(&str) -> bool,
     ) -> Result<Changes> {
         let commits = self.commits_of(coverage, task);
@@ -125,16 +127,11 @@ impl Tree {
         files.extend(self.uncommitted.clone());
         files.retain(|path, _| !is_anothers(path));
 
-        let seen_last: foldhash::HashSet<String> = last.into_iter().flat_map(marks_in).collect();
-        let earlier = match &task.detail.start_changes {
-            Some(marks) => marks
-                .as_bytes()
-                .chunks(MARK_LENGTH)
-                .map(|mark| String::from_utf8_lossy(mark).into_owned())
-                .collect(),
-            None if task.detail.start_commit.is_none() => seen_last.clone(),
-            None => Default::default(),
-        };
+        let at_start =
+            task.detail.start_changes.iter().flat_map(|marks| marks.as_bytes().chunks(MARK_LENGTH));
+        let at_start: Marks = at_start.map(|mark| String::from_utf8_lossy(mark).into_owned()).collect();
+        let is_unstarted = task.detail.start_changes.is_none() && task.detail.start_commit.is_none();
+        let earlier = if is_unstarted { seen_last } else { &at_start };
         let mut found: Digests =
             files.extract_if(.., |path, digest| earlier.contains(&mark((path, digest)))).collect();
         found.retain(|path, digest| !seen_last.contains(&mark((path, digest))) && !self.is_untracked(path));
@@ -235,9 +232,9 @@ fn as_pattern(path: &str) -> String {
 }
 
 /// The uncommitted files that a checkpoint saw.
-fn marks_in(checkpoint: &Checkpoint) -> impl Iterator<Item = String> {
+pub fn marks_in(checkpoint: &Checkpoint) -> Marks {
     let uncommitted = checkpoint.git.iter().flat_map(|git| &git.uncommitted);
-    checkpoint.tasks.iter().flat_map(|entry| &entry.changed).chain(uncommitted).map(mark)
+    checkpoint.tasks.iter().flat_map(|entry| &entry.changed).chain(uncommitted).map(mark).collect()
 }
 
 fn mark((path, file_digest): (&String, &String)) -> String {

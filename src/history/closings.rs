@@ -116,9 +116,7 @@ impl<'a> Closings<'a> {
         let mut found = Vec::new();
         for key in keys {
             if !self.by_key.borrow().contains_key(&key) {
-                self.by_key
-                    .borrow_mut()
-                    .insert(key, self.index.by_key(key)?.and_then(Entry::only).map(Rc::new));
+                self.by_key.borrow_mut().insert(key, self.index.checkpoint(key)?);
             }
             found.extend(
                 self.by_key.borrow()[&key].as_ref().and_then(|checkpoint| Closing::of(checkpoint, &id)),

@@ -71,7 +71,7 @@ impl Indexes {
 
     /// The index as of now: its answers include every edit saved before this call.
     pub fn look(self: &Rc<Self>) -> Index {
-        Index { shared: Rc::clone(self), seen: Cell::default() }
+        Index { shared: Rc::clone(self), seen: Cell::default(), large_checkpoints: RefCell::default() }
     }
 }
 
@@ -79,6 +79,7 @@ impl Indexes {
 pub struct Index {
     shared: Rc<Indexes>,
     seen: Cell<Seen>,
+    large_checkpoints: RefCell<query::LargeCheckpoints>,
 }
 
 /// What a look has brought up to date, in one database.

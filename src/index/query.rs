@@ -1,5 +1,7 @@
 //! Questions about records.
 
+use std::rc::Rc;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use rusqlite::{Connection, Params};
@@ -13,6 +15,12 @@ use crate::record::relation::{edge_key, edge_keys};
 use crate::record::{
     CheckpointFile, CheckpointId, Detail, Edge, Head, Kind, OneKind, Problem, Relation, Status, Task, When,
 };
+
+/// A checkpoint with this many tasks isn't decoded again for each of them.
+const LARGE: usize = 16;
+
+/// By key, each with the revision at which it was read.
+pub(super) type LargeCheckpoints = foldhash::HashMap<i64, (String, Rc<Entry<CheckpointFile>>)>;
 
 /// What a checkpoint made of a task.
 pub struct Outcome {
@@ -227,6 +235,22 @@ impl Index {
 
     pub fn at<D: OneKind>(&self, path: &str) -> Result<Option<Entry<D>>> {
         Ok(self.at_path(path)?.and_then(Entry::only))
+    }
+
+    pub fn checkpoint(&self, key: i64) -> Result<Option<Rc<Entry<CheckpointFile>>>> {
+        let revision = || self.revision(&[Kind::Checkpoint]);
+        let known = self.large_checkpoints.borrow().get(&key).cloned();
+        if let Some((then, entry)) = known
+            && then == revision()?
+        {
+            return Ok(Some(entry));
+        }
+        let found = self.by_key(key)?.and_then(Entry::only::<CheckpointFile>).map(Rc::new);
+        if let Some(entry) = found.as_ref().filter(|entry| entry.detail.content.tasks.len() >= LARGE) {
+            let known = (revision()?, Rc::clone(entry));
+            self.large_checkpoints.borrow_mut().insert(key, known);
+        }
+        Ok(found)
     }
 
     pub fn by_key(&self, key: i64) -> Result<Option<Entry>> {

@@ -27,7 +27,11 @@ impl Index {
         let (layout, progress) = (Arc::clone(&self.shared.layout), Arc::clone(&self.shared.progress));
         let shared =
             Rc::new(Indexes { layout, progress, database: RefCell::new(database), switches: Cell::new(0) });
-        Ok(Self { shared, seen: Cell::new(Seen { is_current: [true; Kind::ALL.len()], ..Seen::default() }) })
+        Ok(Self {
+            large_checkpoints: Default::default(),
+            shared,
+            seen: Cell::new(Seen { is_current: [true; Kind::ALL.len()], ..Seen::default() }),
+        })
     }
 
     /// Makes a detached index have `text` at `path`, or nothing.

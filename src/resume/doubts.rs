@@ -66,7 +66,7 @@ impl<'a> Doubts<'a> {
                 let changes = self
                     .tree()
                     .filter(|_| at < MAX_ASKED)
-                    .and_then(|tree| tree.changes_of(coverage, entry, None, &|_| false).ok());
+                    .and_then(|tree| tree.changes_of(coverage, entry, &Default::default(), &|_| false).ok());
                 let learned = changes.into_iter().flat_map(|changes| changes.files.into_keys());
                 learned.chain(entry.files.clone()).filter_map(|typed| Pattern::new(&typed).ok()).collect()
             };

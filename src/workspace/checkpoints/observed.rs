@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::attempt::Candidate;
 use crate::Result;
 use crate::history::Chain;
-use crate::history::changes::{Changes, Tree};
+use crate::history::changes::{Changes, Tree, marks_in};
 use crate::history::coverage::Coverage;
 use crate::history::gate::PlannedCheck;
 use crate::history::passes::{UNKNOWN, passed_on};
@@ -54,17 +54,15 @@ impl Observed {
         work.list(declared.chain(earlier).chain(passed_on.0.iter().map(|(pattern, _)| pattern)))?;
         let tree = Tree::read(&work)?;
         let last = if tree.is_some() { last_checkpoint(index)? } else { None };
+        let seen_last = last.map(|last| marks_in(&last.detail.content)).unwrap_or_default();
         let mut tasks = Vec::new();
         for Candidate { task, previous, .. } in candidates {
             let changes = match (previous, &tree) {
                 (Some(previous), _) => Changes::again(&work, previous.entry())?,
-                (None, Some(tree)) => {
-                    let last = last.as_ref().map(|last| &last.detail.content);
-                    tree.with_before(
-                        &work,
-                        tree.changes_of(&work, task, last, &reader.edited_for_others(task))?,
-                    )?
-                }
+                (None, Some(tree)) => tree.with_before(
+                    &work,
+                    tree.changes_of(&work, task, &seen_last, &reader.edited_for_others(task))?,
+                )?,
                 (None, None) => Changes::default(),
             };
             tasks.push(TaskFiles { declared: work.file_sets(&task.files, None)?, changes });

@@ -260,7 +260,8 @@ fn undeclared_changes(reader: &Reader<'_>, task: &Record<Task>) -> Result<Vec<St
     }
     let work = reader.work();
     let Some(tree) = Tree::read(&work)? else { return Ok(Vec::new()) };
-    let changed = tree.changes_of(&work, task, None, &reader.edited_for_others(task))?.files.into_keys();
+    let changed =
+        tree.changes_of(&work, task, &Default::default(), &reader.edited_for_others(task))?.files.into_keys();
     Ok(changed.filter(|path| !declared.iter().any(|pattern| pattern.matches(path))).collect())
 }
 
