@@ -137,12 +137,15 @@ fn every_transcript_shows_what_its_commands_print() {
 #[test]
 fn the_readme_quotes_the_example() {
     let readme = read("README.md");
-    let excerpt = readme.split_once("```text\n").unwrap().1.split_once("```").unwrap().0;
+    let excerpts = readme.split("```text\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let sandbox = Sandbox::empty();
     sandbox.text("init --example");
-    let printed = sandbox.text("resume");
-    let (shown, lines): (Vec<&str>, Vec<&str>) = (excerpt.lines().collect(), printed.lines().collect());
-    assert!(output_matches(&shown, &lines), "resume prints:\n{printed}");
+    let refusal = String::from_utf8(sandbox.command("done T-order").output().unwrap().stderr).unwrap();
+    // That page's transcript is run by the test above.
+    for (excerpt, printed) in excerpts.zip([sandbox.text("resume"), read("docs/sessions.md"), refusal]) {
+        let shown = Vec::from_iter(["…"].into_iter().chain(excerpt.lines()).chain(["…"]));
+        assert!(output_matches(&shown, &Vec::from_iter(printed.lines())), "{excerpt} isn't in:\n{printed}");
+    }
 }
 
 #[test]
