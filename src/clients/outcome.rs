@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::hook::Input;
 use super::{Client, Event};
+use crate::record::text::last_bytes;
 
 /// Twice what is kept of an output, so that a secret across that cut is still whole.
 const TAIL_BYTES: usize = 8 << 10;
@@ -25,7 +26,7 @@ pub struct Outcome {
 }
 
 fn end_of(text: &str) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..]
+    last_bytes(text, TAIL_BYTES)
 }
 
 fn exit_in(line: &str) -> Option<i32> {

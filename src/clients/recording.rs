@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::hook::Input;
 use super::{Client, Event, outcome, touched};
-use crate::record::text::{clip, printable};
+use crate::record::text::{clip, last_bytes, printable};
 use crate::secrets::{self, Depth, Masker};
 use crate::store::platform::{self, Process};
 use crate::store::process::Finished;
@@ -92,8 +92,8 @@ impl Recorder<'_> {
         if text.len() <= window && start.len() <= TEXT_BYTES {
             return Some(printable(&start).into_owned());
         }
-        let end = self.masker().mask(&text[text.ceil_char_boundary(text.len().saturating_sub(window))..]);
-        let end = &end[end.ceil_char_boundary(end.len().saturating_sub(TEXT_BYTES / 3))..];
+        let end = self.masker().mask(last_bytes(text, window));
+        let end = last_bytes(&end, TEXT_BYTES / 3);
         Some(printable(&format!("{}\n{end}", clip(&start, TEXT_BYTES * 2 / 3))).into_owned())
     }
 

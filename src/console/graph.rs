@@ -43,12 +43,13 @@ pub fn laid_out(diagram: &Diagram) -> Value {
         boxes.push(json!({"node": node, "x": x - BOX.0 / 2.0, "y": y - BOX.1 / 2.0}));
         corners.push(Point::new(x + BOX.0 / 2.0, y + BOX.1 / 2.0));
     }
+    let columns = Vec::from_iter((0..diagram.nodes.len()).map(|node| centre(node).x));
     for edge in &diagram.edges {
         let label = graph.edge(&edge.from.to_string(), &edge.to.to_string(), None);
         let bends = label
             .and_then(|label| label.points.get(1..label.points.len().saturating_sub(1)))
             .unwrap_or_default();
-        let columns = Vec::from_iter((0..diagram.nodes.len()).map(|node| centre(node).x));
+
         arrows.push(
             json!({"path": arrow(centre(edge.from), bends, centre(edge.to), &columns), "tie": edge.tie}),
         );

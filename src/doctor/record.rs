@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 /// The problems that `doctor` would find in the record at `path` if it held `text`, each with its span.
 pub fn check_text(reader: &Reader<'_>, path: &str, text: &str) -> Result<Vec<Problem>> {
-    let Some(kind) = reader.layout.kind_at(path).filter(|_| Layout::is_record_name(path)) else {
+    let Some(kind) = reader.layout.kind_of_record(path) else {
         return Err(Error::failed("NOT_FOUND", format!("{path} isn't among the records"))
             .hint("See the folders in galpi.toml."));
     };

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::index::Entry;
 use crate::plan::readiness::waits;
 use crate::policy::{ApprovalState, ApprovalStatus};
-use crate::record::front_matter::fences;
+use crate::record::front_matter::body_start;
 use crate::record::markdown::{code_span, escaped, gist, without_title};
 use crate::record::task_body::TaskBody;
 use crate::record::text::{Text, clip, count, some_of};
@@ -26,7 +26,7 @@ pub fn beside(entry: &Entry) -> String {
 /// As Markdown, in which the record's own text is only text. `part` is a heading or a block of it.
 pub fn describe(reader: &Reader<'_>, entry: &Entry, part: Option<&str>) -> Result<String> {
     let text = Text::decode(&reader.layout.read(&entry.path).unwrap_or_default()).content;
-    let body = &text[fences(&text).map_or(0, |(_, start)| start)..];
+    let body = &text[body_start(&text)..];
     let mut facts = match entry.clone().only::<Task>() {
         Some(task) => of_task(reader, &task)?,
         None => Freshness::of(&reader.index, &reader.judge().coverage, entry)?.warnings(),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Buffer;
 use crate::Result;
 use crate::index::{Entry, Role};
-use crate::record::front_matter::{FrontMatter, fences, key_lines};
+use crate::record::front_matter::{FrontMatter, body_start, key_lines};
 use crate::record::keys::Form;
 use crate::record::name::fold;
 use crate::record::{Edge, Kind, Record, Relation, link, synonyms};
@@ -41,7 +41,7 @@ impl Mention {
 pub fn mentions(buffer: Buffer<'_>) -> Vec<Mention> {
     let (Buffer { path, text, .. }, mut found) = (buffer, Vec::new());
     if let Some(kind) = buffer.kind().filter(|kind| *kind != Kind::Checkpoint) {
-        let body_start = fences(text).map_or(0, |(_, start)| start);
+        let body_start = body_start(text);
         let links =
             link::in_file(kind, path, text, body_start).into_iter().chain(own_headings(buffer, body_start));
         found.extend(links.map(|link| Mention { span: link.span.clone(), edge: Some(link.to_edge()) }));

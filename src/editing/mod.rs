@@ -13,7 +13,7 @@ pub use mentions::{Mention, mentions};
 pub use suggest::{Sort, Suggestions, suggestions};
 
 use crate::record::Kind;
-use crate::store::Layout;
+
 use crate::workspace::Reader;
 
 /// A file as it stands in an editor, saved or not.
@@ -28,6 +28,6 @@ pub struct Buffer<'a> {
 impl Buffer<'_> {
     /// `None` for a file of the project that is no record.
     pub fn kind(&self) -> Option<Kind> {
-        self.reader.layout.kind_at(self.path).filter(|_| Layout::is_record_name(self.path))
+        self.reader.layout.kind_of_record(self.path)
     }
 }

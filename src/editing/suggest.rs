@@ -10,7 +10,7 @@ use super::cursor::{Typing, typing};
 use crate::Result;
 use crate::index::references::the_one;
 use crate::index::{Entry, Role};
-use crate::record::front_matter::{fences, key_lines, so_far};
+use crate::record::front_matter::{body_start, key_lines, so_far};
 use crate::record::keys::{self, Form, Key};
 use crate::record::link::Link;
 use crate::record::markdown::headings;
@@ -232,8 +232,7 @@ fn parts(buffer: Buffer<'_>, target: &str, is_wikilink: bool, typed: &str) -> Re
             None => return Ok(Vec::new()),
         },
     };
-    let (body, mut anchorizer) =
-        (&text[fences(&text).map_or(0, |(_, start)| start)..], comrak::Anchorizer::new());
+    let (body, mut anchorizer) = (&text[body_start(&text)..], comrak::Anchorizer::new());
     let mut found = Vec::new();
     for heading in headings(body) {
         let label = heading.text();

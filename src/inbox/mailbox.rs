@@ -51,8 +51,7 @@ impl FullMessage {
             task: message.task.clone(),
             reply_to: message.reply_to.clone(),
             handled: message.is_handled,
-            body: Message::text_in(&text[front_matter::fences(&text).map_or(0, |(_, start)| start)..])
-                .to_owned(),
+            body: Message::text_in(&text[front_matter::body_start(&text)..]).to_owned(),
         })
     }
 

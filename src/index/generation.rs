@@ -8,11 +8,10 @@ use std::time::Duration;
 
 use super::{Attempt, Fault};
 use crate::record::name::random;
-use crate::store::{platform, read_file};
+use crate::store::{POINTER, platform, read_file};
 
 /// Raised whenever the tables, the stored values or the analysis of text change.
 pub(super) const FORMAT: u32 = 6;
-const POINTER: &str = "current";
 const PREFIX: &str = "index-";
 /// How long to wait for another process before indexing in memory instead.
 const PATIENCE: Duration = Duration::from_secs(8);

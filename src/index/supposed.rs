@@ -27,11 +27,9 @@ impl Index {
         let (layout, progress) = (Arc::clone(&self.shared.layout), Arc::clone(&self.shared.progress));
         let shared =
             Rc::new(Indexes { layout, progress, database: RefCell::new(database), switches: Cell::new(0) });
-        Ok(Self {
-            large_checkpoints: Default::default(),
-            shared,
-            seen: Cell::new(Seen { is_current: [true; Kind::ALL.len()], ..Seen::default() }),
-        })
+        let index = shared.look();
+        index.seen.set(Seen { is_current: [true; Kind::ALL.len()], ..Seen::default() });
+        Ok(index)
     }
 
     /// Makes a detached index have `text` at `path`, or nothing.

@@ -17,7 +17,7 @@ use super::rows::content_hash;
 use super::text_reader::{Field, KEY_FIELD, KEY_NAME, KIND_FIELD, KIND_NAME, TextReader};
 use super::{Attempt, Fault, Stored};
 use crate::Progress;
-use crate::record::front_matter::{fences, key_lines};
+use crate::record::front_matter::{body_start, fences, key_lines};
 use crate::record::name::{composed, markdown_stem, random};
 use crate::record::text::Text;
 use crate::record::{Kind, Record, keys, markdown};
@@ -58,7 +58,7 @@ impl SearchableText {
         let content = Text::decode(&bytes.unwrap_or_default()).content;
         let content =
             if let std::borrow::Cow::Owned(changed) = composed(&content) { changed } else { content };
-        Self { body_start: fences(&content).map_or(0, |(_, start)| start), content, hash }
+        Self { body_start: body_start(&content), content, hash }
     }
 
     pub fn body(&self) -> &str {

@@ -13,13 +13,13 @@ use crate::Result;
 use crate::editing::{Fix, fixes, other_targets};
 use crate::history::Level;
 use crate::index::Entry;
-use crate::record::front_matter::fences;
+use crate::record::front_matter::body_start;
 use crate::record::link::is_attachment;
 use crate::record::name::{join_path, markdown_stem, split_path};
 use crate::record::task_body::TaskBody;
 use crate::record::text::clip;
 use crate::record::{Kind, Problem, Relation, Status, Task};
-use crate::store::Layout;
+
 use crate::workspace::records::about_file;
 
 const MOST_LENSES: usize = 6;
@@ -137,11 +137,8 @@ fn missing_note(file: &File<'_>, at: usize) -> Result<Option<Value>> {
     } else {
         vec![join_path("", &name), beside, join_path(layout.home(Kind::Note), &name)]
     };
-    let is_free = |path: &String| {
-        layout.kind_at(path) == Some(Kind::Note)
-            && Layout::is_record_name(path)
-            && !layout.absolute(path).exists()
-    };
+    let is_free =
+        |path: &String| layout.kind_of_record(path) == Some(Kind::Note) && !layout.absolute(path).exists();
     let Some(path) = places.into_iter().find(is_free) else { return Ok(None) };
     let is_missing = mention.follow(file.buffer())?.0.is_empty();
     Ok(is_missing.then(|| {
@@ -152,7 +149,7 @@ fn missing_note(file: &File<'_>, at: usize) -> Result<Option<Value>> {
 /// For the log entry at `at`.
 fn promotion(file: &File<'_>, at: usize) -> Option<Value> {
     let text = &file.lines.text;
-    let start = fences(text).map_or(0, |(_, start)| start);
+    let start = body_start(text);
     let [above, log, _] = TaskBody::new(&text[start..]).sections();
     let inside = at
         .checked_sub(start + above.len())

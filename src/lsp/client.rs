@@ -128,15 +128,16 @@ pub fn notify(method: &str, params: Value) {
 
 pub fn say(message: &str) {
     const INFO: u8 = 3;
-    notify("window/showMessage", json!({"type": INFO, "message": crate::record::text::printable(message)}));
+    show_message(INFO, message);
 }
 
 pub fn complain(error: &Error) {
     const ERROR: u8 = 1;
-    notify(
-        "window/showMessage",
-        json!({"type": ERROR, "message": crate::record::text::printable(&sentence(error))}),
-    );
+    show_message(ERROR, &sentence(error));
+}
+
+fn show_message(level: u8, message: &str) {
+    notify("window/showMessage", json!({"type": level, "message": crate::record::text::printable(message)}));
 }
 
 /// Nothing waits for the answer.

@@ -10,7 +10,7 @@ use crate::editing::{Mention, beside, describe, mentions};
 use crate::index::Entry;
 use crate::index::references::the_one;
 use crate::record::Kind;
-use crate::record::front_matter::fences;
+use crate::record::front_matter::body_start;
 use crate::record::markdown::{Heading, headings};
 use crate::record::name::fold;
 use crate::search::links;
@@ -35,10 +35,6 @@ pub fn subject(file: &File<'_>, at: usize) -> Result<Option<(Entry, Option<Menti
         return Ok(the_one(mention.follow(file.buffer())?.0).map(|entry| (entry, Some(mention))));
     }
     Ok(file.folder.reader.index.at_path(&file.path)?.map(|entry| (entry, None)))
-}
-
-fn body_start(text: &str) -> usize {
-    fences(text).map_or(0, |(_, start)| start)
 }
 
 pub fn definition(file: &File<'_>, params: &Params) -> Result<Value> {

@@ -34,6 +34,10 @@ pub fn fences(text: &str) -> Option<(Range<usize>, usize)> {
     Some((start..start + offset, start + offset + line.len()))
 }
 
+pub fn body_start(text: &str) -> usize {
+    fences(text).map_or(0, |(_, start)| start)
+}
+
 /// The front matter while it is typed from the top: until it has a closing fence, an empty line ends it.
 pub fn so_far(text: &str) -> Option<Range<usize>> {
     fences(text).map(|(span, _)| span).or_else(|| {

@@ -1,7 +1,7 @@
 //! From a file's bytes to a record. It never fails: a bad file gives a record with problems.
 
 use super::fields::{Fields, parse_flag};
-use super::front_matter::{fences, key_lines};
+use super::front_matter::{body_start, fences, key_lines};
 use super::name::{composed, file_stem, fold, is_in_archive_folder};
 use super::text::{Text, one_line};
 use super::{
@@ -70,7 +70,7 @@ impl Record {
             Err((text, problem)) => {
                 let mut record = Self::unreadable(kind, path, problem.clone());
                 record.head.salvage_names(&text.content);
-                (record, text.content.as_str(), fences(&text.content).map_or(0, |(_, start)| start))
+                (record, text.content.as_str(), body_start(&text.content))
             }
         };
         (record.as_template(text).unwrap_or(record), link::edges(kind, path, text, body_start))

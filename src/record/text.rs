@@ -138,9 +138,14 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
-/// The end of `text` in at most `bytes`, from the start of a line unless the last is longer.
+/// The end of `text` in at most `bytes`.
+pub fn last_bytes(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// The same, from the start of a line unless the last is longer.
 pub fn last_lines(text: &str, bytes: usize) -> &str {
-    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..];
+    let end = last_bytes(text, bytes);
     if end.len() == text.len() { text } else { end.split_once('\n').map_or(end, |(_, lines)| lines) }
 }
 

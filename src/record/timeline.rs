@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::front_matter::{FrontMatter, fences};
+use super::front_matter::{FrontMatter, body_start};
 use super::name::fold;
 use super::status_log::Verb;
 use super::task_body::{LogEntry, TaskBody};
@@ -83,7 +83,7 @@ pub fn happenings(record: &Record, bytes: &[u8]) -> Vec<Happening> {
 /// The log of the task whose file holds `bytes`.
 pub fn log_in(bytes: &[u8]) -> Vec<LogEntry> {
     let text = Text::decode(bytes).content;
-    TaskBody::new(&text[fences(&text).map_or(0, |(_, start)| start)..]).log()
+    TaskBody::new(&text[body_start(&text)..]).log()
 }
 
 fn of_note(note: &Note) -> What {

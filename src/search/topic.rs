@@ -6,6 +6,7 @@ use super::english::is_stop_word;
 use super::query::{Clause, Demand, Query};
 use crate::index::analyzer::{Analyzer, plain_form, stem, units};
 use crate::index::letters::{Class, class, is_hangul};
+use crate::record::text::last_bytes;
 
 /// What people say whatever they work on; of Korean words, the first two syllables. A small
 /// workspace can't tell these from rare words by counting.
@@ -55,7 +56,7 @@ pub struct Topic {
 impl Topic {
     pub fn of(text: &str) -> Self {
         let (start, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
-        let end = &rest[rest.ceil_char_boundary(rest.len().saturating_sub(MAX_BYTES))..];
+        let end = last_bytes(rest, MAX_BYTES);
         let gap = if end.len() < rest.len() { "\n" } else { "" };
         let opening = text[..text.floor_char_boundary(OPENING_BYTES)].to_owned();
         let mut topic = Self { opening, ..Self::default() };

@@ -10,7 +10,7 @@ use crate::record::digest::digest;
 
 pub(super) const CACHE_FOLDER: &str = ".galpi";
 /// The index's file that holds the scope for which it was built.
-const POINTER: &str = "current";
+pub const POINTER: &str = "current";
 const MACHINE_PREFIX: &str = "@";
 
 /// What Dropbox, Syncthing and Resilio keep at the top of a folder that they copy.

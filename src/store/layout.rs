@@ -146,6 +146,11 @@ impl Layout {
             && !below(path, self.home(Kind::Note)).is_some_and(is_note)
     }
 
+    /// `None` for a file that is no record, wherever it lies.
+    pub fn kind_of_record(&self, path: &str) -> Option<Kind> {
+        self.kind_at(path).filter(|_| Self::is_record_name(path))
+    }
+
     /// Whether Obsidian keeps the workspace, or one of its folders of notes.
     pub fn is_vault(&self) -> bool {
         self.folders(Kind::Note)

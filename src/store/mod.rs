@@ -22,6 +22,7 @@ mod stamp;
 pub mod trust;
 mod writer;
 
+pub use cache_place::POINTER;
 pub use environment::{Environment, UserFolder};
 pub use layout::{Layout, MAX_FILE_BYTES, SETTINGS_FILE, is_visible, place, read_file, resolve_partly};
 pub use mapped::{Mapped, map_file};

@@ -12,8 +12,8 @@ use crate::lifecycle::Event;
 use crate::policy::{Action, ApprovalStatus, permit};
 use crate::record::text::some_of;
 use crate::record::{ActorName, Kind, Record, Ref, Status, Task};
+use crate::store::git;
 use crate::store::patterns::Pattern;
-use crate::store::{Layout, git};
 use crate::workspace::access::Draft;
 use crate::workspace::records::values;
 use crate::workspace::tasks::{apply_event, mark_criteria};
@@ -193,7 +193,7 @@ pub fn status(reader: &Reader<'_>) -> Result<Staging> {
         Kind::ALL.iter().flat_map(|kind| layout.folders(*kind)).map(String::as_str).collect();
     match git::uncommitted(&layout.root, &folders) {
         Some(mut paths) => {
-            paths.retain(|path| Layout::is_record_name(path) && layout.kind_at(path).is_some());
+            paths.retain(|path| layout.kind_of_record(path).is_some());
             staging.uncommitted_total = paths.len();
             staging.uncommitted = paths.into_iter().take(MAX_LISTED).collect();
         }

@@ -42,7 +42,7 @@ impl Relinker<'_> {
 
     /// The links that would be rewritten in `text`, a file that can't be edited.
     pub fn outdated(&self, kind: Kind, text: &str) -> Result<Vec<Left>> {
-        let body_start = crate::record::front_matter::fences(text).map_or(0, |(_, start)| start);
+        let body_start = crate::record::front_matter::body_start(text);
         let mut left = Vec::new();
         for link in link::in_file(kind, &self.source.path, text, body_start) {
             if self.new_target(&link)?.is_some() {

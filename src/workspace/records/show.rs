@@ -15,7 +15,7 @@ use crate::index::Entry;
 use crate::plan::readiness::{Readiness, Wait, holds_up, waits};
 use crate::policy::{ApprovalState, ApprovalStatus};
 use crate::record::approval::{Approval, Proposal};
-use crate::record::front_matter::{FrontMatter, fences};
+use crate::record::front_matter::{FrontMatter, body_start};
 use crate::record::task::Override;
 use crate::record::task_body::{Criterion, LogEntry, TaskBody};
 use crate::record::text::{Text, line_at};
@@ -215,10 +215,7 @@ impl Show {
         let bytes = if is_too_large { Vec::new() } else { reader.layout.read(&entry.path)? };
         let text = Text::decode(&bytes).content;
         let front = match entry.kind {
-            Kind::Checkpoint => FrontMatter {
-                body_start: fences(&text).map_or(0, |(_, start)| start),
-                ..FrontMatter::default()
-            },
+            Kind::Checkpoint => FrontMatter { body_start: body_start(&text), ..FrontMatter::default() },
             _ => FrontMatter::parse(&text).unwrap_or_default(),
         };
         let body = &text[front.body_start..];
